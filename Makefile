@@ -20,8 +20,8 @@ else
 	@$(DEMO)
 endif
 
-test: .venv/with-test
-	$(BIN)/pytest
+test: .venv/with-test ## SERVERS=1 adds the tests on Kafka, PostgreSQL, Prometheus and Chromium
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(if $(filter 1,$(SERVERS)),--servers)
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .

@@ -45,7 +45,7 @@ def score(task: Task, seed: int) -> float:
 
 def what_topics_add(tasks: dict[str, Task]) -> Iterator[str]:
     yield "\n| Task | Direct term alone | With the topic models | Gain |\n|---|---|---|---|"
-    silent = {name: getattr(blend, name)._replace(topics=0) for name in ("TEXT", "TEXT_LEEWAY")}
+    silent = {name: getattr(blend, name)._replace(topics=0) for name in ("TEXT", "TEXT_PRIOR_SCALE")}
     for name in "closed", "open", "events only", "few labels", "keywords", "text alone":
         whole = np.mean([score(tasks[name], seed) for seed in SEEDS])
         with mock.patch.multiple(blend, **silent):

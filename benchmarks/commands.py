@@ -15,7 +15,7 @@ from PIL import Image
 
 from benchmarks.report import Row, show
 from bmm import synthetic
-from monitor.sources import synthetic as generated
+from monitor.files import synthetic as generated
 from tests.support import samples
 
 SIZES = (10_000, 100_000)

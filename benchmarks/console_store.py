@@ -10,8 +10,9 @@ from sqlalchemy import text
 
 from bmm import synthetic
 from bmm.posts import NONE
-from monitor.sources.synthetic import rows
-from monitor.store.database import Database
+from monitor.documents.document import as_post
+from monitor.files.synthetic import rows
+from monitor.store import Database
 from monitor.store.schema import whole
 from tests.support.cli import Monitor
 from tests.support.samples import load
@@ -30,7 +31,7 @@ def fill(monitor: Monitor, url: str) -> None:
     end = time.time() - (DAYS - 1) * 86_400
     day = sorted(
         rows(A_DAY, n_events=TRACKED + UNTRACKED, background=0.6, images=0.03, end=end, days=1.0),
-        key=lambda row: row.document.post().uploaded_at or 0,
+        key=lambda row: as_post(row.document).uploaded_at or 0,
     )
     known = {NONE, *(event.name for event in EVENTS)}
     for number, row in enumerate(day):

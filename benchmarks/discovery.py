@@ -13,12 +13,13 @@ from sklearn.preprocessing import normalize
 from benchmarks.discovery_photos import synthetic_photos
 from benchmarks.discovery_stream import fresh_store, read
 from benchmarks.report import DATA, Row, show
+from benchmarks.scores import bcubed_f1, nmi, retrieval_f_score
 from bmm.discovery.clocks import DAY
 from bmm.discovery.clustering import cluster
-from bmm.evaluation import bcubed_f1, nmi, retrieval_f_score
 from bmm.posts import NONE, Post
 from bmm.text import post_text, words
 from monitor.discovery.search import FULL_POOL, QUICK_POOL, Method, search
+from monitor.documents.document import as_post
 from monitor.pipeline import intake
 
 POSTS_A_PAGE = 5
@@ -44,7 +45,7 @@ def _or_none(clusters: np.ndarray) -> list[int | None]:
 
 def discover_rows() -> list[Row]:
     def labelled(*names: str) -> list[tuple[Post, str]]:
-        return [(document.post(), label) for name in names for document, label in read(name) if label != NONE]
+        return [(as_post(document), label) for name in names for document, label in read(name) if label != NONE]
 
     tasks = [
         ("photos", labelled("sed2013/photos.jsonl"), by_owner, 0.95),
@@ -65,7 +66,7 @@ def discover_rows() -> list[Row]:
 def search_rows(name: str = "crises/test.jsonl") -> list[Row]:
     """Through the store, as the command does. The topic method's pages are made of training posts with the keywords."""
     stored, queries = read(name), json.loads((DATA / "crises/queries.json").read_text())
-    earlier = [post_text(document.post()) for document, _ in read("crises/train.jsonl")]
+    earlier = [post_text(as_post(document)) for document, _ in read("crises/train.jsonl")]
     scores: dict[str, list[float]] = {}
     with fresh_store() as (db, _):
         with db.write() as tx:
@@ -82,7 +83,7 @@ def search_rows(name: str = "crises/test.jsonl") -> list[Row]:
             found["any keyword as a substring"] = [
                 document.id
                 for document, _ in stored
-                if any(word in post_text(document.post()).lower() for word in query.split())
+                if any(word in post_text(as_post(document)).lower() for word in query.split())
             ]
             relevant = [document.id for document, label in stored if label == event]
             for run, ids in found.items():

@@ -7,8 +7,8 @@ from multiprocessing import get_context
 
 from benchmarks.discovery_photos import synthetic_photos
 from benchmarks.report import Row, show
+from benchmarks.scores import bcubed_f1
 from bmm.discovery.clustering import cluster
-from bmm.evaluation import bcubed_f1
 from bmm.posts import NONE
 
 SMALL, LARGE = 40_000, 400_000

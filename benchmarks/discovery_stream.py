@@ -16,11 +16,12 @@ from bmm.discovery.bursts import WINDOWS, Traffic
 from bmm.discovery.clocks import DAY, HOUR, MINUTE
 from monitor.clock import now
 from monitor.discovery import finder
-from monitor.documents import Document, parse_document
+from monitor.documents.document import Document, parse_document
 from monitor.pipeline import intake
 from monitor.settings import Settings
-from monitor.store import alerts, candidates, documents
-from monitor.store.database import Database
+from monitor.store import Database
+from monitor.store.discovery import alerts, candidates
+from monitor.store.documents import documents
 
 PURE = 0.8
 FOLLOWED = 60

@@ -19,9 +19,11 @@ from sqlalchemy import func, select
 
 from benchmarks.report import Row, show
 from bmm import synthetic
-from monitor.pipeline import tracking
-from monitor.store import backlog, documents, results, space
-from monitor.store.database import Database
+from monitor.events import tracking
+from monitor.store import Database
+from monitor.store.documents import backlog, documents
+from monitor.store.events import results
+from monitor.store.operations import space
 from monitor.store.schema.models import retrains
 from tests.support import samples
 from tests.support.cli import Monitor

@@ -24,15 +24,18 @@ from benchmarks import stream_peer
 from benchmarks.report import DATA, Row, seconds, show
 from bmm.experiments import Peer
 from bmm.vision.images import WorkingCopy
+from monitor.documents.document import as_post
+from monitor.files import reading
 from monitor.pipeline.handler import Handler
 from monitor.runtime.kafka.connection import Connection
 from monitor.runtime.kafka.publisher import Message, Publisher
 from monitor.runtime.kafka.topics import DOCUMENTS
 from monitor.settings import Settings
-from monitor.sources import files
-from monitor.store import images, leases, retrains
-from monitor.store.database import Database
-from monitor.store.outbox import RESULTS, document_key
+from monitor.store import Database
+from monitor.store.documents import images
+from monitor.store.models import retrains
+from monitor.store.operations import leases
+from monitor.store.operations.outbox import RESULTS, document_key
 from monitor.training.retrain import retrain
 from tests.support import samples, trained
 from tests.support.cli import Monitor
@@ -44,8 +47,8 @@ TEXTS, PHOTOS, REPEATS = 15_000, 2000, 3
 PACED_SECONDS, TICK = 8, 0.02
 
 
-def read(name: str) -> list[files.Row]:
-    return [row for row in files.read(DATA / name, files.ReadOptions()) if isinstance(row, files.Row)]
+def read(name: str) -> list[reading.Row]:
+    return [row for row in reading.read(DATA / name, reading.ReadOptions()) if isinstance(row, reading.Row)]
 
 
 class Rig:
@@ -70,7 +73,7 @@ class Rig:
     def texts(self, n: int) -> list[Message]:
         return [self._message(row) for row in islice(self._texts, n)]
 
-    def photos(self, n: int) -> tuple[list[Message], list[files.Row]]:
+    def photos(self, n: int) -> tuple[list[Message], list[reading.Row]]:
         """Bytes after its end make each JPEG a new one, so no features are reused. The copies are stored first."""
         rows = list(islice(self._photos, n))
         copies = [WorkingCopy(row.image.data + b"%d" % next(self._numbers), row.image.print) for row in rows]
@@ -79,7 +82,7 @@ class Rig:
         hashes = map(images.content_hash, copies)
         return [self._message(row, image_hash=name) for row, name in zip(rows, hashes, strict=True)], rows
 
-    def _message(self, row: files.Row, **changes: str) -> Message:
+    def _message(self, row: reading.Row, **changes: str) -> Message:
         document = row.document.model_copy(update={"id": f"stream-{next(self._numbers)}", **changes})
         return document_key(document.source, document.id), document.encode()
 
@@ -93,9 +96,9 @@ class Rig:
         wait_for(lambda: self.size(out_of) >= goal, "the results")
         return len(messages) / (time.perf_counter() - start)
 
-    def rate_alone(self, rows: Sequence[files.Row]) -> float:
+    def rate_alone(self, rows: Sequence[reading.Row]) -> float:
         """Featurizing on every core and classifying, from memory."""
-        posts, jpegs = [row.document.post() for row in rows], [row.image.data for row in rows]
+        posts, jpegs = [as_post(row.document) for row in rows], [row.image.data for row in rows]
 
         def work() -> None:
             for post, features in zip(posts, self.classifier.featurizer.transform(jpegs), strict=True):
@@ -125,7 +128,7 @@ class Rig:
 
     @contextmanager
     def peer(self) -> Iterator[None]:
-        posts, labels = zip(*((row.document.post(), row.label) for row in self.labelled), strict=True)
+        posts, labels = zip(*((as_post(row.document), row.label) for row in self.labelled), strict=True)
         joblib.dump(Peer().fit(posts, labels), model_file := self.folder / "peer.joblib")
         names = (stream_peer.DOCUMENTS, stream_peer.RESULTS)
         self.kafka.admin(lambda a: a.create_topics([NewTopic(n, self.settings.kafka_partitions, 1) for n in names]))

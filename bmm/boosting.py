@@ -9,8 +9,10 @@ import numpy as np
 from bmm.model_files import nested, part
 from bmm.topics.corpus import UNLABELLED, Matrices, as_matrices, encode_labels
 from bmm.topics.estimator import Arrays, Labels, TopicEstimator
-from bmm.topics.inference import Committee
-from bmm.topics.model import MMSLDA, convene
+from bmm.topics.inference import Inference
+from bmm.topics.model import MMSLDA, joint_inference
+
+_ROUND_WEIGHTS = "says"  # their name in model files
 
 
 @dataclass(eq=False)
@@ -78,7 +80,7 @@ class BMMSLDA(TopicEstimator):
 
         self.estimators_: list[MMSLDA] = []
         self.round_errors_: list[float] = []
-        says = []
+        round_weights = []
         # An empty document is wrong whatever is learned, so it gets no weight to attract more with.
         weights = has_words[pool].astype(float)
         for done in range(1, self.n_rounds + 1):
@@ -86,14 +88,14 @@ class BMMSLDA(TopicEstimator):
             sample_labels = np.where(labels[rows] == UNLABELLED, None, labels[rows].astype(object))
             model = self._member(rng).fit([matrix[rows] for matrix in matrices], sample_labels, seed_words)
             wrong = model.predict(pool_matrices) != truth
-            model.classes_, model._committee = classes, None  # names for its codes; its tables are not needed again
-            error, say, weights = reweigh(weights, wrong, len(classes), self.max_weight)
+            model.classes_, model._inference = classes, None  # names for its codes; its tables are not needed again
+            error, round_weight, weights = reweigh(weights, wrong, len(classes), self.max_weight)
             self.estimators_.append(model)
             self.round_errors_.append(error)
-            says.append(say)
+            round_weights.append(round_weight)
             if progress:
                 progress(done / self.n_rounds)
-        self.estimator_weights_ = np.array(says) if any(says) else np.ones(len(says))
+        self.estimator_weights_ = np.array(round_weights) if any(round_weights) else np.ones(len(round_weights))
         self.classes_ = classes
         return self
 
@@ -103,11 +105,11 @@ class BMMSLDA(TopicEstimator):
     def staged_predict_proba(self, X: Matrices) -> Iterator[np.ndarray]:
         """What `predict_proba` would give after each round."""
         self._require_fit()
-        votes, all_says = 0.0, 0.0
-        for model, say in zip(self.estimators_, self.estimator_weights_, strict=True):
-            own = convene([model]).votes(X, np.ones(1), self.vote == "hard")
-            votes, all_says = votes + say * own, all_says + say
-            yield votes / all_says if all_says else own
+        votes, total_weight = 0.0, 0.0
+        for model, round_weight in zip(self.estimators_, self.estimator_weights_, strict=True):
+            own = joint_inference([model]).votes(X, np.ones(1), self.vote == "hard")
+            votes, total_weight = votes + round_weight * own, total_weight + round_weight
+            yield votes / total_weight if total_weight else own
 
     def staged_score(self, X: Matrices, y: Labels) -> Iterator[float]:
         """The accuracy after each round."""
@@ -118,18 +120,20 @@ class BMMSLDA(TopicEstimator):
         settings = {setting.name: getattr(self, setting.name) for setting in fields(MMSLDA)}
         return MMSLDA(**settings).set_params(random_state=int(rng.integers(2**32)))
 
-    def _convene(self) -> Committee:
-        return convene(self.estimators_)
+    def _build_inference(self) -> Inference:
+        return joint_inference(self.estimators_)
 
     def _learned(self) -> dict[str, np.ndarray]:
-        arrays = {"says": self.estimator_weights_, "errors": np.array(self.round_errors_)}
+        arrays = {_ROUND_WEIGHTS: self.estimator_weights_, "errors": np.array(self.round_errors_)}
         for number, model in enumerate(self.estimators_):
             arrays |= nested(str(number), model.to_arrays())
         return arrays
 
     def _restore(self, arrays: Arrays) -> None:
-        self.estimator_weights_, self.round_errors_ = arrays["says"], arrays["errors"].tolist()
-        self.estimators_ = [MMSLDA.from_arrays(part(str(number), arrays)) for number in range(len(arrays["says"]))]
+        self.estimator_weights_, self.round_errors_ = arrays[_ROUND_WEIGHTS], arrays["errors"].tolist()
+        self.estimators_ = [
+            MMSLDA.from_arrays(part(str(number), arrays)) for number in range(len(arrays[_ROUND_WEIGHTS]))
+        ]
         if len({(*model.sizes_, *model.coef_.shape) for model in self.estimators_}) != 1:
             raise ValueError("its rounds differ in shape")
 
@@ -137,21 +141,21 @@ class BMMSLDA(TopicEstimator):
 def reweigh(
     weights: np.ndarray, wrong: np.ndarray, n_classes: int, max_weight: float | None = None
 ) -> tuple[float, float, np.ndarray]:
-    """A round's error ε, its say α, and the documents' next weights: equations 2 to 4.
+    """A round's error ε, its weight α, and the documents' next weights: equations 2 to 4.
 
-    A faultless round counts as half a document wrong, which keeps its say finite. A round that is no better than
-    chance gets no say, and the weights start afresh.
+    A faultless round counts as half a document wrong, which keeps its weight finite. A round that is no better than
+    chance gets no round weight, and the weights start afresh.
     """
     active = weights > 0
     error = float(weights[wrong].sum() / weights.sum())
     if error >= 1 - 1 / n_classes:
         return error, 0.0, active.astype(float)
     floored = error or 0.5 / (active.sum() + 1)
-    say = float(np.log((1 - floored) / floored) + np.log(n_classes - 1))
-    weights = weights * np.exp(say * wrong)
+    round_weight = float(np.log((1 - floored) / floored) + np.log(n_classes - 1))
+    weights = weights * np.exp(round_weight * wrong)
     if max_weight is not None:
         weights = np.minimum(weights, max_weight * weights[active].min())
-    return error, say, weights / weights.sum()
+    return error, round_weight, weights / weights.sum()
 
 
 def draw(labels: np.ndarray, weights: np.ndarray, quota: int, rng: np.random.Generator) -> np.ndarray:

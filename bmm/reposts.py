@@ -1,6 +1,6 @@
 """Finds reposts: posts with nearly the same words, or nearly the same picture.
 
-Candidates are neighbours in a few sorted orders, never all pairs, and each is then checked exactly.
+Likely pairs are neighbours in a few sorted orders, never all pairs, and each is then checked exactly.
 """
 
 from array import array
@@ -55,7 +55,7 @@ def _copies(posts: Sequence[Post], judged_by_picture: np.ndarray) -> np.ndarray:
     for left, right in _similar_prints(posts):
         groups = _joined(groups, left, right)
     texts = _Texts(posts)
-    for left, right in texts.candidates():
+    for left, right in texts.likely_pairs():
         open_question = (groups[left] != groups[right]) & ~(judged_by_picture[left] & judged_by_picture[right])
         left, right = left[open_question], right[open_question]
         same = np.array([texts.overlap(a, b) >= MIN_OVERLAP for a, b in zip(left, right, strict=True)], bool)
@@ -79,7 +79,7 @@ class _Texts:
         shared = len(set(first).intersection(second))
         return shared / (len(first) + len(second) - shared)
 
-    def candidates(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def likely_pairs(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """MinHash: pairs that are neighbours within a band, and that agree on many other hashes too."""
         rows = np.flatnonzero(np.diff(self.starts))
         if len(rows) < 2:

@@ -48,15 +48,15 @@ def log_probabilities(logits: np.ndarray) -> np.ndarray:
 
 
 # Where each mix starts, and the standard deviation within which labels may move each of its values.
-TEXT, TEXT_LEEWAY = Mix(6, -0.65, 1, 0.5, 0), Mix(1, 0.02, 0, 0.05, 0)
-PICTURE, PICTURE_LEEWAY = Mix(3, 0, 0, 0, 1), Mix(2, 0.5, 0, 0, 0)
-BOTH_LEEWAY = Mix(1, 0.2, 0, 0, 0.3)
+TEXT, TEXT_PRIOR_SCALE = Mix(6, -0.65, 1, 0.5, 0), Mix(1, 0.02, 0, 0.05, 0)
+PICTURE, PICTURE_PRIOR_SCALE = Mix(3, 0, 0, 0, 1), Mix(2, 0.5, 0, 0, 0)
+BOTH_PRIOR_SCALE = Mix(1, 0.2, 0, 0, 0.3)
 PICTURE_SKILL, PICTURE_EVIDENCE = 0.62, 3.0
 """Beside words, pictures count only if they have this skill alone, or raise the held-out log-likelihood so much."""
 SKILFUL_PICTURE = 0.3
 POSTS_FOR_TOPICS = 1000
 """Topics need many posts. In a pool of this size their vote starts at half its weight."""
-THRESHOLD_LEEWAY_WITHOUT_BACKGROUND = 0.5
+THRESHOLD_PRIOR_SCALE_WITHOUT_BACKGROUND = 0.5
 DRIFT = 0.4
 """An event's words move on, so its future posts will score about this much less than its held-out ones."""
 STRANGERS, STRANGERS_WITHOUT_BACKGROUND = 0.6, 0.004
@@ -103,20 +103,20 @@ class Blend:
         pictured = ~np.isnan(scores.pictures[:, 0])
         says_none = held_out.codes == scores.direct.shape[1]
 
-        def fitted(start: Mix, leeway: Mix, rows: np.ndarray) -> _Fit:
+        def fitted(start: Mix, prior_scale: Mix, rows: np.ndarray) -> _Fit:
             if not has_background:
-                leeway = leeway._replace(threshold=THRESHOLD_LEEWAY_WITHOUT_BACKGROUND)
+                prior_scale = prior_scale._replace(threshold=THRESHOLD_PRIOR_SCALE_WITHOUT_BACKGROUND)
             elif not says_none[rows].any():
-                leeway = leeway._replace(threshold=0)
-            return _most_likely(start, leeway, held_out, rows, has_background)
+                prior_scale = prior_scale._replace(threshold=0)
+            return _most_likely(start, prior_scale, held_out, rows, has_background)
 
         trust = n_posts / (n_posts + POSTS_FOR_TOPICS)
-        text = fitted(TEXT._replace(topics=TEXT.topics * trust), TEXT_LEEWAY, scores.has_words).mix
-        picture = fitted(PICTURE, PICTURE_LEEWAY, pictured).mix
+        text = fitted(TEXT._replace(topics=TEXT.topics * trust), TEXT_PRIOR_SCALE, scores.has_words).mix
+        picture = fitted(PICTURE, PICTURE_PRIOR_SCALE, pictured).mix
         # Where the words are nearly always right the labels say little about the picture, but its own skill does.
         skilful = _picture_skill(held_out, pictured & ~says_none & ~held_out.strangers) > PICTURE_SKILL
-        both = fitted(text._replace(pictures=SKILFUL_PICTURE * skilful), BOTH_LEEWAY, scores.has_words & pictured)
-        blind = fitted(text, BOTH_LEEWAY._replace(pictures=0), scores.has_words & pictured)
+        both = fitted(text._replace(pictures=SKILFUL_PICTURE * skilful), BOTH_PRIOR_SCALE, scores.has_words & pictured)
+        blind = fitted(text, BOTH_PRIOR_SCALE._replace(pictures=0), scores.has_words & pictured)
         helps = both.mix.pictures > 0 and (skilful or both.evidence - blind.evidence > PICTURE_EVIDENCE)
         return cls(text, both.mix if helps else text, picture)
 
@@ -133,7 +133,7 @@ class _Fit(NamedTuple):
     evidence: float
 
 
-def _most_likely(start: Mix, leeway: Mix, held_out: HeldOut, rows: np.ndarray, has_background: bool) -> _Fit:
+def _most_likely(start: Mix, prior_scale: Mix, held_out: HeldOut, rows: np.ndarray, has_background: bool) -> _Fit:
     """The mix with the highest log-posterior, given these held-out rows and a Student prior round `start`."""
     scores, strangers = held_out.scores.take(rows), held_out.strangers[rows]
     none = scores.direct.shape[1]
@@ -143,11 +143,11 @@ def _most_likely(start: Mix, leeway: Mix, held_out: HeldOut, rows: np.ndarray, h
     stranger_weight, drift = (STRANGERS, DRIFT) if has_background else (STRANGERS_WITHOUT_BACKGROUND, 0)
     scores = scores._replace(direct=scores.direct - drift * (truth != none)[:, None])
     weights = np.where(strangers, stranger_weight * (truth != none).sum() / max(strangers.sum(), 1), 1)
-    free = np.flatnonzero(leeway)
+    free = np.flatnonzero(prior_scale)
 
     def mix_at(steps: np.ndarray) -> Mix:
         values = np.array(start, float)
-        values[free] += steps * np.array(leeway)[free]
+        values[free] += steps * np.array(prior_scale)[free]
         return Mix(max(float(values[0]), _BLUNTEST), *values[1:].tolist())
 
     def loss(steps: np.ndarray) -> float:

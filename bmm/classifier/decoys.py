@@ -71,7 +71,7 @@ class Casing:
 def make_decoys(
     rows: sparse.csr_array, members: np.ndarray, casing: Casing, rng: np.random.Generator
 ) -> tuple[sparse.csr_array, np.ndarray]:
-    """Made-up rows and their pulls, given posts (posts, words) and the events they are in (posts, events)."""
+    """Made-up rows and their sample weights, given posts (posts, words) and the events they are in (posts, events)."""
     present = (rows > 0).astype(np.float32)
     in_best_event = (present.T @ members).max(axis=1)
     own = (in_best_event >= MIN_POSTS) & (
@@ -94,5 +94,9 @@ def make_decoys(
     commonest = uses[several].argmax(axis=1) if len(several) else several
     one_name = nameless[several] + sparse.eye_array(rows.shape[1], dtype=np.float32, format="csr")[commonest]
 
-    pulls = [members[named] * -ELSEWHERE_COST, members[placed] * -SAME_PLACE_COST, members[several] * ONE_NAME_COST]
-    return sparse.vstack([nameless[named], moved, one_name], format="csr"), np.vstack(pulls, dtype=np.float32)
+    sample_weight = [
+        members[named] * -ELSEWHERE_COST,
+        members[placed] * -SAME_PLACE_COST,
+        members[several] * ONE_NAME_COST,
+    ]
+    return sparse.vstack([nameless[named], moved, one_name], format="csr"), np.vstack(sample_weight, dtype=np.float32)

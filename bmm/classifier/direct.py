@@ -10,11 +10,11 @@ from bmm.classifier.decoys import Casing, make_decoys
 from bmm.classifier.margins import fit_margins
 from bmm.classifier.ngrams import choose_features, word_features
 from bmm.classifier.pool import Pool, membership
-from bmm.compiled import kernel
+from bmm.kernels.compiling import kernel
 from bmm.topics.corpus import UNLABELLED
 
 N_EPOCHS = 6
-REST = -1.6
+INTERCEPT = -1.6
 """The score of a post without evidence. It lies beyond the margin, so a word may count without being enough."""
 MAX_BALANCE = 5.0
 """A small event's posts cost more to miss, by the square root of its smallness and at most this many times."""
@@ -33,7 +33,7 @@ class DirectTerm:
     def scores(self, corpus: Corpus) -> np.ndarray:
         """(posts, events)"""
         sums = corpus.rows @ (word_features(corpus.words, self.known) @ self.weights)
-        return REST + sums * _scales(corpus.rows.indptr, corpus.rows.data, float(self.usual_size))[:, None]
+        return INTERCEPT + sums * _scales(corpus.rows.indptr, corpus.rows.data, float(self.usual_size))[:, None]
 
 
 class DirectLearner:
@@ -54,16 +54,16 @@ class DirectLearner:
         """Learn from the posts that have a code, and from decoys and keyword-free copies of them, and from queries."""
         labelled = np.flatnonzero(codes != UNLABELLED)
         real, members = self.corpus.rows[labelled], membership(codes[labelled], self.pool.none)
-        decoys, decoy_pulls = make_decoys(real, members, self.casing, rng)
+        decoys, decoy_weights = make_decoys(real, members, self.casing, rng)
         hits = (np.isin(self.pool.codes, list(self.pool.queries)) & ~self.pool.strong)[labelled]
         hidden, queries = only(real[hits], self.keywords.sum(axis=0) == 0), sparse.csr_array(self.keywords, dtype="f")
         rows = self._scaled(sparse.vstack([real, decoys, hidden, queries], format="csr"))
 
         sizes = np.maximum(members.sum(axis=0), 1)
         balance = np.sqrt(sizes.mean() / sizes).clip(1 / MAX_BALANCE, MAX_BALANCE).astype(np.float32)
-        pulls = [np.where(members, balance, -1), decoy_pulls * balance, members[hits] * HIDDEN_COST]
-        pulls.append(np.diag(self.keywords.any(axis=1) & members.any(axis=0)))  # a query is a post of its event
-        weights = fit_margins(rows, self.features, np.vstack(pulls, dtype=np.float32), REST, N_EPOCHS, rng)
+        sample_weight = [np.where(members, balance, -1), decoy_weights * balance, members[hits] * HIDDEN_COST]
+        sample_weight.append(np.diag(self.keywords.any(axis=1) & members.any(axis=0)))  # a query is a post of its event
+        weights = fit_margins(rows, self.features, np.vstack(sample_weight, dtype=np.float32), INTERCEPT, N_EPOCHS, rng)
         return DirectTerm(self.known, weights, np.array(self.usual_size))
 
     def _scaled(self, rows: sparse.csr_array) -> sparse.csr_array:

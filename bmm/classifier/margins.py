@@ -7,8 +7,8 @@ a post's features are never written out: it points to its words, and they point 
 import numpy as np
 from scipy import sparse
 
-from bmm.compiled import kernel
-from bmm.topics.vectors import Lanes, lanes_for, load, padded, store, zeros
+from bmm.kernels.compiling import kernel
+from bmm.kernels.simd import Lanes, lanes_for, load, padded, store, zeros
 
 _WIDTH = 16
 
@@ -16,26 +16,26 @@ _WIDTH = 16
 def fit_margins(
     rows: sparse.csr_array,
     features: sparse.csr_array,
-    pulls: np.ndarray,
-    rest: float,
+    sample_weight: np.ndarray,
+    intercept: float,
     n_epochs: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Weights (features, events) for which `rest + rows @ features @ weights` is 1 or more for an event's rows,
-    and -1 or less for the others. The intercept `rest` is not learned, so what was never seen is no event.
+    """Weights (features, events) for which `intercept + rows @ features @ weights` is 1 or more for an event's rows,
+    and -1 or less for the others. The intercept is not learned, so what was never seen is no event.
 
-    `pulls` is (rows, events). Its sign says whether a row belongs to the event, its size is the cost of missing
+    `sample_weight` is (rows, events). Its sign says whether a row belongs to the event, its size is the cost of missing
     that by the margin, and 0 leaves the row out for that event.
     """
     arrays = [array for matrix in (rows, features) for array in _arrays(matrix)]
-    active = np.flatnonzero(pulls.any(axis=1))
+    active = np.flatnonzero(sample_weight.any(axis=1))
     lengths = _squared_lengths(*arrays, active, features.shape[1])
     order = np.concatenate([rng.permutation(active) for _ in range(n_epochs)])
-    weights = np.empty((features.shape[1], pulls.shape[1]), np.float32)
-    for first in range(0, pulls.shape[1], _WIDTH):
-        block = np.ascontiguousarray(pulls[:, first : first + _WIDTH], np.float32)
+    weights = np.empty((features.shape[1], sample_weight.shape[1]), np.float32)
+    for first in range(0, sample_weight.shape[1], _WIDTH):
+        block = np.ascontiguousarray(sample_weight[:, first : first + _WIDTH], np.float32)
         found = padded((features.shape[1],), _WIDTH)
-        _descend(lanes_for(_WIDTH), *arrays, lengths, block, order, found, rest)
+        _descend(lanes_for(_WIDTH), *arrays, lengths, block, order, found, intercept)
         weights[:, first : first + _WIDTH] = found[:, : block.shape[1]]
     return weights
 
@@ -80,12 +80,12 @@ def _descend(
     features: np.ndarray,
     values: np.ndarray,
     lengths: np.ndarray,
-    pulls: np.ndarray,
+    sample_weight: np.ndarray,
     order: np.ndarray,
     weights: np.ndarray,
-    rest: float,
+    intercept: float,
 ) -> None:
-    duals = np.zeros_like(pulls)
+    duals = np.zeros_like(sample_weight)
     scores, steps = np.zeros((1, _WIDTH), np.float32), np.zeros((1, _WIDTH), np.float32)
     for row in order:
         of_row = zeros(lanes)
@@ -96,11 +96,15 @@ def _descend(
             of_row += of_word * amounts[entry]
         store(scores, 0, of_row)
 
-        for event in range(pulls.shape[1]):
+        for event in range(sample_weight.shape[1]):
             steps[0, event] = 0
-            if pulls[row, event]:
-                sign, slack, dual = np.sign(pulls[row, event]), 0.5 / abs(pulls[row, event]), duals[row, event]
-                slope = sign * (scores[0, event] + rest) - 1 + slack * dual
+            if sample_weight[row, event]:
+                sign, slack, dual = (
+                    np.sign(sample_weight[row, event]),
+                    0.5 / abs(sample_weight[row, event]),
+                    duals[row, event],
+                )
+                slope = sign * (scores[0, event] + intercept) - 1 + slack * dual
                 duals[row, event] = max(dual - slope / (lengths[row] + slack), 0)
                 steps[0, event] = sign * (duals[row, event] - dual)
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from bmm.classifier.corpus import Corpus
-from bmm.compiled import kernel
+from bmm.kernels.compiling import kernel
 
 MAX_FEATURES = 1 << 17
 SHORTEST, LONGEST = 3, 5

@@ -18,7 +18,7 @@ from bmm.vision.features import ImageFeatures
 MAX_PICTURES = 10_000
 N_EPOCHS = 10
 COST = 0.7
-REST = -1.0
+INTERCEPT = -1.0
 
 Images = Sequence[ImageFeatures | None]
 
@@ -53,7 +53,7 @@ class PictureTerm:
         rows = [row for row, image in enumerate(images) if _readable(image, n_inputs, embedded)]
         if rows:
             inputs = _inputs([images[row] for row in rows], n_inputs, embedded)
-            scores[rows] = inputs @ self.weights[:-1] + (REST + self.weights[-1])
+            scores[rows] = inputs @ self.weights[:-1] + (INTERCEPT + self.weights[-1])
         return scores
 
 
@@ -79,9 +79,11 @@ class PictureLearner:
             return None
         members = membership(codes, self.n_events)
         balance = labelled.sum() / n_classes / np.maximum(members.sum(axis=0), 1)
-        pulls = COST * np.where(members, balance, -1) * labelled[:, None]
+        sample_weight = COST * np.where(members, balance, -1) * labelled[:, None]
         same = sparse.eye_array(self.rows.shape[1], format="csr")
-        return PictureTerm(fit_margins(self.rows, same, pulls, REST, N_EPOCHS, rng), np.array(self.embedded))
+        return PictureTerm(
+            fit_margins(self.rows, same, sample_weight, INTERCEPT, N_EPOCHS, rng), np.array(self.embedded)
+        )
 
 
 def _readable(image: ImageFeatures | None, n_inputs: int, embedded: bool) -> bool:

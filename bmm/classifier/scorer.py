@@ -1,6 +1,5 @@
 """The two presets' fitted models: from words and images to probabilities, and to and from arrays."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,8 +11,7 @@ from bmm.classifier.direct import DirectTerm
 from bmm.classifier.pictures import Images, PictureTerm
 from bmm.classifier.topic_term import TopicTerm
 from bmm.model_files import nested, part
-
-Arrays = Mapping[str, np.ndarray]
+from bmm.topics.estimator import Arrays
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from bmm.query import Searchable
 from bmm.topics.corpus import UNLABELLED
 
 N_ROUNDS, N_EPOCHS = 7, 4
-REST = -1.0
+INTERCEPT = -1.0
 ACCEPT, REJECT = -0.45, -0.6
 """A post joins its best event above the first score, counts as no event below the second, and else is left out."""
 GUESS_COST, BACKGROUND_COST = 0.5, 0.3
@@ -38,7 +38,7 @@ def spread_labels(pool: Pool, learner: DirectLearner, rng: np.random.Generator) 
         return codes
     given = membership(codes, pool.none)
     n_given = given.sum(axis=0)
-    pulls = (np.where(given, 1, -1) * (codes != UNLABELLED)[:, None]).astype(np.float32)
+    sample_weight = (np.where(given, 1, -1) * (codes != UNLABELLED)[:, None]).astype(np.float32)
     names = (learner.corpus.rows[:, learner.casing.names] > 0).astype(np.float32)
     hinted, barred = _keyword_evidence(pool, rows)
     joined, doubtful = np.zeros_like(hinted), hinted
@@ -49,9 +49,9 @@ def spread_labels(pool: Pool, learner: DirectLearner, rng: np.random.Generator) 
         guessed = np.select([barred, joined, doubtful], [-1, GUESS_COST, 0], -background_cost)
         half = rng.integers(2, size=len(rows)).astype(bool)
         for judged in half, ~half:
-            pulls[rows] = guessed * ~judged[:, None]
-            weights = fit_margins(learner.rows, learner.features, pulls[:, ~settled], REST, N_EPOCHS, rng)
-            scores[np.ix_(judged, ~settled)] = REST + learner.rows[rows[judged]] @ (learner.features @ weights)
+            sample_weight[rows] = guessed * ~judged[:, None]
+            weights = fit_margins(learner.rows, learner.features, sample_weight[:, ~settled], INTERCEPT, N_EPOCHS, rng)
+            scores[np.ix_(judged, ~settled)] = INTERCEPT + learner.rows[rows[judged]] @ (learner.features @ weights)
 
         best = membership(np.where(barred, -np.inf, scores).argmax(axis=1), pool.none)
         joined = best & (scores > ACCEPT)

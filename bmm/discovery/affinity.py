@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from bmm.compiled import kernel
 from bmm.discovery.clocks import DAY, HOUR
 from bmm.discovery.groups import centres, quantiles, row_numbers, strongest, sums, unit_rows
 from bmm.discovery.sessions import Sessions
+from bmm.kernels.compiling import kernel
 
 PROFILE_WORDS = 60
 INDEXED_WORDS = 6

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bmm.compiled import kernel
 from bmm.discovery.affinity import PLACE_SLACK_KM, kilometres, nearness
 from bmm.discovery.clocks import DAY
 from bmm.discovery.groups import centres, quantiles, row_numbers, strongest, sums
 from bmm.discovery.sessions import Sessions
+from bmm.kernels.compiling import kernel
 
 ROUNDS = 3
 NEIGHBOURS = 20

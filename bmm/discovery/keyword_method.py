@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bmm.compiled import kernel
 from bmm.discovery.affinity import dot
 from bmm.discovery.evidence import word_matrix
 from bmm.discovery.found import NOTHING, Found
 from bmm.discovery.groups import components, row_numbers
+from bmm.kernels.compiling import kernel
 from bmm.posts import Post
 from bmm.query import Query
 from bmm.text import post_text, strip_html, words

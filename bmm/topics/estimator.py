@@ -10,7 +10,7 @@ import numpy as np
 
 from bmm import model_files
 from bmm.topics.corpus import Matrices
-from bmm.topics.inference import Committee
+from bmm.topics.inference import Inference
 
 MAX_TOPICS = 1024
 
@@ -56,6 +56,12 @@ class TopicEstimator(ABC):
         vars(self).update(settings)
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        """Lets `GridSearchCV` and the like take it. `BaseEstimator` would add half a second to every start."""
+        from sklearn.utils import ClassifierTags, Tags, TargetTags, TransformerTags
+
+        return Tags("classifier", TargetTags(required=False), TransformerTags(), ClassifierTags())
+
     def transform(self, X: Matrices) -> np.ndarray:
         """Topic proportions, (documents, topics). An ensemble puts those of its rounds side by side."""
         proportions = self._fitted().proportions(X)
@@ -70,8 +76,9 @@ class TopicEstimator(ABC):
         return self.classes_[choices]
 
     def score(self, X: Matrices, y: Labels) -> float:
-        """Accuracy."""
-        return float(np.mean(self.predict(X) == np.asarray(y)))
+        from sklearn.metrics import accuracy_score
+
+        return float(accuracy_score(y, self.predict(X)))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """The settings and all that was learned, for `from_arrays`."""
@@ -109,21 +116,23 @@ class TopicEstimator(ABC):
         if (self.n_topics or 0) > MAX_TOPICS:
             raise ValueError(f"n_topics may be at most {MAX_TOPICS}, not {self.n_topics}")
         vars(self).pop("classes_", None)  # set last, as the mark of a finished fit
-        self._committee: Committee | None = None
+        self._inference: Inference | None = None
 
     def _require_fit(self) -> None:
         if not hasattr(self, "classes_"):
-            raise ValueError(f"this {type(self).__name__} is not fitted yet: call fit first")
+            from sklearn.exceptions import NotFittedError
 
-    def _fitted(self) -> Committee:
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
+
+    def _fitted(self) -> Inference:
         """The tables for inference, built on first use: an ensemble's members never need their own."""
         self._require_fit()
-        if self._committee is None:
-            self._committee = self._convene()
-        return self._committee
+        if self._inference is None:
+            self._inference = self._build_inference()
+        return self._inference
 
     @abstractmethod
-    def _convene(self) -> Committee: ...
+    def _build_inference(self) -> Inference: ...
 
     @abstractmethod
     def _learned(self) -> dict[str, np.ndarray]: ...

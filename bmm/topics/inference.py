@@ -8,15 +8,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bmm.compiled import kernel
+from bmm.kernels.compiling import kernel
+from bmm.kernels.simd import Lanes, lanes_for, load, padded, prefetch, store, total, zeros
 from bmm.topics.corpus import Bags, Matrices, as_bags, as_matrices
-from bmm.topics.vectors import Lanes, lanes_for, load, padded, prefetch, store, total, zeros
 
 _CHUNK = 512  # documents whose topic counts are held at once while voting
 _UNSEEN = -1
 
 
-class Committee:
+class Inference:
     """Fitted models with the same settings and vocabularies, laid out for the kernels.
 
     `word_counts` holds each model's sparse (words, topics) counts, `coefficients` is (models, classes, topics), and
@@ -57,15 +57,15 @@ class Committee:
         counts = self.counts(X) + self.topic_priors[:, None]
         return counts / counts.sum(axis=2, keepdims=True)
 
-    def votes(self, X: Matrices, says: np.ndarray, hard: bool) -> np.ndarray:
-        """(documents, classes): each model's probabilities, or its one choice if `hard`, averaged by its say."""
+    def votes(self, X: Matrices, round_weights: np.ndarray, hard: bool) -> np.ndarray:
+        """(documents, classes): each model's probabilities, or its choice if `hard`, averaged by round weight."""
         if not self.n_classes:
             raise ValueError("the model was fitted without labels, so it has topics but no classes")
         bags = as_bags(as_matrices(X, self.sizes))
         votes = np.zeros((bags.starts.shape[1] - 1, self.n_classes))
         for first in range(0, len(votes), _CHUNK):
             chunk = votes[first : first + _CHUNK]
-            _vote(self.lanes, self._counts(bags, first, len(chunk)), self.coefficients, says, hard, chunk)
+            _vote(self.lanes, self._counts(bags, first, len(chunk)), self.coefficients, round_weights, hard, chunk)
         return votes
 
     def _counts(self, bags: Bags, first: int, n_documents: int) -> np.ndarray:
@@ -136,24 +136,24 @@ def _infer(
 
             expected = zeros(lanes)
             for _ in range(n_steps):
-                mixture, pull = expected + topic_priors[model], zeros(lanes)
+                mixture, update = expected + topic_priors[model], zeros(lanes)
                 for i in range(n_known):
                     of_word = load(lanes, table, known[i])
-                    pull += of_word * (amounts[i] / total(of_word * mixture))
-                expected = mixture * pull
+                    update += of_word * (amounts[i] / total(of_word * mixture))
+                expected = mixture * update
             store(out, (document - first) * n_models + model, expected)
 
 
 @kernel
 def _vote(
-    lanes: Lanes, counts: np.ndarray, coefficients: np.ndarray, says: np.ndarray, hard: bool, out: np.ndarray
+    lanes: Lanes, counts: np.ndarray, coefficients: np.ndarray, round_weights: np.ndarray, hard: bool, out: np.ndarray
 ) -> None:
     """Equations 1 and 5. A model that knows none of a document's words gives every class the same."""
     n_models, n_classes = coefficients.shape[:2]
     scores = np.empty(n_classes, np.float32)
-    all_says = 0.0
+    total_weight = 0.0
     for model in range(n_models):
-        all_says += says[model]
+        total_weight += round_weights[model]
     for document in range(len(out)):
         for model in range(n_models):
             in_document = load(lanes, counts, document * n_models + model)
@@ -165,6 +165,6 @@ def _vote(
             for c in range(n_classes):
                 scores[c] = np.float32(scores[c] == best) if hard else np.exp(scores[c] - best)
                 mass += scores[c]
-            scale = says[model] / all_says / mass
+            scale = round_weights[model] / total_weight / mass
             for c in range(n_classes):
                 out[document, c] += scores[c] * scale

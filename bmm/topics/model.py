@@ -9,17 +9,17 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
+from bmm.kernels.simd import width_for
 from bmm.topics.corpus import UNLABELLED, Matrices, as_matrices, encode_labels
 from bmm.topics.estimator import Arrays, Labels, TopicEstimator
-from bmm.topics.inference import Committee
+from bmm.topics.inference import Inference
 from bmm.topics.sampler import Chain
 from bmm.topics.softmax import TOLERANCE, fit_softmax
-from bmm.topics.vectors import width_for
 
 TOPICS_PER_CLASS = 2
 FEWEST_TOPICS, MOST_TOPICS = 32, 128
 _EARLY_TOLERANCE = 1e-2  # before the last EM step the coefficients only steer the sampler
-_ONE_SAY = np.ones(1)
+_ONE_ROUND = np.ones(1)
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -65,13 +65,15 @@ class MMSLDA(TopicEstimator):
                     self._maximise(chain.document_counts(), labels, _EARLY_TOLERANCE)
             self.word_counts_ = chain.word_counts()
             inferred = self.refit and len(classes)
-            counts = self._convene().counts(matrices)[:, 0].astype(float) if inferred else chain.document_counts()
+            counts = (
+                self._build_inference().counts(matrices)[:, 0].astype(float) if inferred else chain.document_counts()
+            )
             self._maximise(counts, labels, TOLERANCE)
         self.classes_ = classes
         return self
 
     def predict_proba(self, X: Matrices) -> np.ndarray:
-        return self._fitted().votes(X, _ONE_SAY, hard=False)
+        return self._fitted().votes(X, _ONE_ROUND, hard=False)
 
     @property
     def components_(self) -> list[np.ndarray]:
@@ -94,8 +96,8 @@ class MMSLDA(TopicEstimator):
             raise ValueError(f"modality_weights needs {len(self.sizes_)} values, none negative, not all 0: {given}")
         return weights
 
-    def _convene(self) -> Committee:
-        return convene([self])
+    def _build_inference(self) -> Inference:
+        return joint_inference([self])
 
     def _learned(self) -> dict[str, np.ndarray]:
         counts = self.word_counts_
@@ -123,9 +125,9 @@ def topics_for(n_classes: int) -> int:
     return min(max(width_for(TOPICS_PER_CLASS * n_classes), FEWEST_TOPICS), MOST_TOPICS)
 
 
-def convene(models: Sequence[MMSLDA]) -> Committee:
+def joint_inference(models: Sequence[MMSLDA]) -> Inference:
     """Lay out models that share their settings, so that one kernel call serves them all."""
     first = models[0]
     learned = [model.word_counts_ for model in models], np.stack([model.coef_ for model in models])
     priors = np.array([(model.topic_prior_, model.word_prior_) for model in models])
-    return Committee(*learned, priors, first.sizes_, first._weights(), first.n_inference_steps)
+    return Inference(*learned, priors, first.sizes_, first._weights(), first.n_inference_steps)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from bmm.compiled import kernel
+from bmm.kernels.compiling import kernel
+from bmm.kernels.simd import Lanes, lanes_for, load, one_hot, padded, pick, prefetch, store, total, zeros
 from bmm.topics.corpus import UNLABELLED, Bags, Matrices, as_bags
-from bmm.topics.vectors import Lanes, lanes_for, load, one_hot, padded, pick, prefetch, store, total, zeros
 
 UNASSIGNED = -1
 SEED_SHARE = 0.01

@@ -7,7 +7,7 @@ side without oversubscribing the cores.
 import numpy as np
 from scipy import sparse
 
-from bmm.compiled import kernel
+from bmm.kernels.compiling import kernel
 
 N_NEIGHBOURS = 5
 SHARPNESS = 10.0
@@ -32,8 +32,8 @@ class Dictionary:
         """A few steps of k-means, from `size` distinct points or as many as there are, and one centre at least."""
         if not len(points):
             return cls(np.zeros((points.shape[1], 1)))
-        candidates = np.unique(points[random.permutation(len(points))[: 2 * size]], axis=0)
-        centres = random.permutation(candidates)[:size]
+        distinct = np.unique(points[random.permutation(len(points))[: 2 * size]], axis=0)
+        centres = random.permutation(distinct)[:size]
         for _ in range(_KMEANS_STEPS):
             nearest = cls(centres.T).nearest(points)
             members = sparse.csr_array(

@@ -6,7 +6,7 @@ OpenCV's filters make those histograms once per picture, where its `SIFT.compute
 import cv2
 import numpy as np
 
-from bmm.compiled import kernel
+from bmm.kernels.compiling import kernel
 
 CELL = 4
 """Pixels along the side of a cell, and between two points of the grid."""

@@ -7,7 +7,7 @@ is compiled. Stray fragments are not joined to their neighbours: pooling does no
 import numpy as np
 from skimage.util import regular_grid
 
-from bmm.compiled import kernel
+from bmm.kernels.compiling import kernel
 
 N_PATCHES = 48
 COMPACTNESS = 20.0

@@ -11,12 +11,14 @@ from monitor.analysis.survey import Survey, survey
 from monitor.clock import now
 from monitor.discovery import alerts
 from monitor.errors import UserError
-from monitor.pipeline import collection
 from monitor.settings import Settings
-from monitor.store import gaps, images, listings, models, records, timelines
-from monitor.store.database import Tx
-from monitor.store.events import Catalogue, Event
-from monitor.store.records import Filter
+from monitor.sources import collection
+from monitor.store import Catalogue, Event, Tx
+from monitor.store.collection import gaps
+from monitor.store.documents import images
+from monitor.store.events import listings, timelines
+from monitor.store.events.listings import Filter
+from monitor.store.models import models
 from monitor.training import versions
 
 DEFAULT_PERIOD = timedelta(hours=24)
@@ -90,7 +92,7 @@ def _highlights(tx: Tx, period: Filter) -> tuple[list[tuple[Shown, bytes]], list
     """Verified documents first, then the surest and the most reposted. Nothing marked false, nor a repost of it."""
     lists = (replace(period, verdict="verified"), replace(period, verdict="false"), period)
     found = (listings.newest(tx, each, browsing.MOST_FOLDED).matches for each in lists)
-    listed = records.fetch(tx, dict.fromkeys(match.pk for matches in found for match in matches))
+    listed = listings.fetch(tx, dict.fromkeys(match.pk for matches in found for match in matches))
     groups = browsing.folded(listed, Catalogue(tx), len(listed))
     groups = [group for group in groups if all(each["verdict"] != "false" for each in (group, *group["reposts"]))]
     groups.sort(key=lambda each: (each["verdict"] != "verified", -round(each["probability"], 1), -len(each["reposts"])))

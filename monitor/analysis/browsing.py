@@ -6,15 +6,14 @@ from typing import Any, NamedTuple
 
 from bmm.query import Query
 from monitor import typed
+from monitor.documents.fields import quoted
 from monitor.errors import UserError
-from monitor.fields import quoted
-from monitor.pipeline import exporting, tracking
+from monitor.events import definitions
+from monitor.files import exporting
 from monitor.pipeline.posts import text_post
-from monitor.store import listings, records
-from monitor.store.database import Tx
-from monitor.store.events import Catalogue
-from monitor.store.listings import Position
-from monitor.store.records import Area, Filter, Record
+from monitor.store import Catalogue, Tx
+from monitor.store.events import listings
+from monitor.store.events.listings import Area, Filter, Position, Record
 
 PHOTOS_A_PAGE = 30
 """Flickr's terms allow no more."""
@@ -44,7 +43,7 @@ def wanted(
     verdict: str | None = None,
 ) -> Filter:
     """A filter for all events, from what a person typed."""
-    query = tracking.checked_query(text)
+    query = definitions.checked_query(text)
     return Filter(
         None,
         typed.moment(since),
@@ -74,7 +73,7 @@ def _picture(record: Record) -> str | None:
 
 def fetch(tx: Tx, pks: Collection[int]) -> list[Shown]:
     catalogue = Catalogue(tx)
-    return [shown(record, catalogue) for record in records.fetch(tx, pks)]
+    return [shown(record, catalogue) for record in listings.fetch(tx, pks)]
 
 
 def by_number(tx: Tx, pks: Collection[int]) -> dict[int, Shown]:
@@ -88,7 +87,7 @@ def page(tx: Tx, chosen: Filter, limit: int, cursor: str | None = None) -> Page:
 
 def folded_page(tx: Tx, found: listings.Found) -> Page:
     """Each document carries its older `reposts`. The next page starts at the first that found no place on this one."""
-    listed = records.fetch(tx, [match.pk for match in found.matches[:MOST_FOLDED]])
+    listed = listings.fetch(tx, [match.pk for match in found.matches[:MOST_FOLDED]])
     documents = folded(listed, Catalogue(tx), PHOTOS_A_PAGE)
     taken = sum(1 + len(each["reposts"]) for each in documents)
     if 0 < taken < len(found.matches):

@@ -7,16 +7,15 @@ from monitor.errors import NotFound
 from monitor.pipeline.live_model import LiveModel
 from monitor.pipeline.posts import full_posts
 from monitor.pipeline.predictor import Predictor
-from monitor.store import labels, records
-from monitor.store.database import Database
-from monitor.store.events import Catalogue
+from monitor.store import Catalogue, Database
+from monitor.store.events import labels, listings
 
 LIKELIEST = 5
 
 
 def inspect(db: Database, model: LiveModel, pk: int) -> Shown:
     with db.read() as tx:
-        found, catalogue, history = records.fetch(tx, [pk]), Catalogue(tx), labels.in_force(tx, [pk])
+        found, catalogue, history = listings.fetch(tx, [pk]), Catalogue(tx), labels.in_force(tx, [pk])
     if not found:
         raise NotFound(f"There is no document number {pk}. It may have aged out, or been withdrawn or forgotten.")
     record, serving = found[0], model.refresh()
@@ -33,7 +32,7 @@ def inspect(db: Database, model: LiveModel, pk: int) -> Shown:
     }
 
 
-def _opinion(db: Database, predictor: Predictor, record: records.Record, catalogue: Catalogue) -> dict[str, Any]:
+def _opinion(db: Database, predictor: Predictor, record: listings.Record, catalogue: Catalogue) -> dict[str, Any]:
     [post] = full_posts(db, [record], predictor.classifier.featurizer)
     [shares] = predictor.probabilities([post], catalogue, [record.received_at]).round(4).tolist()
     ranked = sorted(zip(shares, predictor.event_ids(catalogue), strict=True), reverse=True)[:LIKELIEST]

@@ -4,11 +4,11 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from monitor.analysis import browsing, timeline
+from monitor.analysis.status import event_summaries
 from monitor.clock import now
-from monitor.pipeline.status import event_summaries
-from monitor.store import listings, timelines
-from monitor.store.database import Tx
-from monitor.store.records import Filter
+from monitor.store import Tx
+from monitor.store.events import listings, timelines
+from monitor.store.events.listings import Filter
 
 MOST_CARDS = 15
 PHOTOS_A_CARD = 3

@@ -5,12 +5,12 @@ from typing import Any
 from bmm.review import worth_labelling
 from monitor.analysis.browsing import Shown, shown
 from monitor.pipeline.posts import text_post
-from monitor.store import labels, listings, models, records, retrains
-from monitor.store.database import Tx
-from monitor.store.events import Catalogue
+from monitor.store import Catalogue, Tx
+from monitor.store.events import labels, listings
+from monitor.store.models import models, retrains
 from monitor.training import schedule
 
-CANDIDATES_FOR_EACH = 6
+SHORTLIST_FACTOR = 6
 """The least certain documents are often alike, so the queue is chosen from several times as many."""
 UNKNOWN = 0.5
 """Stands in for the probability of a document that has no result yet."""
@@ -18,14 +18,14 @@ UNKNOWN = 0.5
 
 def queue(tx: Tx, limit: int, event_id: int | None = None) -> list[Shown]:
     """Best first: recent, not labelled by a person, uncertain, and unlike each other."""
-    wanted = CANDIDATES_FOR_EACH * limit
+    wanted = SHORTLIST_FACTOR * limit
     pks = listings.least_sure(tx, event_id, wanted)
     if event_id is None and models.live(tx) is None:
         pks += listings.unclassified(tx, wanted)
-    candidates, catalogue = records.fetch(tx, pks), Catalogue(tx)
-    probabilities = [UNKNOWN if each.probability is None else each.probability for each in candidates]
-    best = worth_labelling([text_post(each) for each in candidates], probabilities, limit)
-    return [shown(candidates[at], catalogue) for at in best]
+    shortlist, catalogue = listings.fetch(tx, pks), Catalogue(tx)
+    probabilities = [UNKNOWN if each.probability is None else each.probability for each in shortlist]
+    best = worth_labelling([text_post(each) for each in shortlist], probabilities, limit)
+    return [shown(shortlist[at], catalogue) for at in best]
 
 
 def training(tx: Tx) -> dict[str, Any]:

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from bmm.text import post_text
 from bmm.text.tokens import token_words, tokens
 from monitor.analysis import timeline
+from monitor.pipeline.decisions import MODEL
 from monitor.pipeline.posts import text_post
-from monitor.pipeline.settling import MODEL
-from monitor.store import documents, listings
-from monitor.store.database import Tx
-from monitor.store.labels import STRONG
-from monitor.store.records import Filter
+from monitor.store import Tx
+from monitor.store.documents import documents
+from monitor.store.events import listings
+from monitor.store.events.labels import STRONG
+from monitor.store.events.listings import Filter
 
 MOST_SURVEYED = 3000
 READ_FOR_WORDS = 150

@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 
 from monitor.clock import now
-from monitor.store import timelines
-from monitor.store.database import Tx
+from monitor.store import Tx
+from monitor.store.events import timelines
 
 HOUR, DAY = 3600, 86_400
 STEPS = (HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY, 28 * DAY, 91 * DAY, 364 * DAY)

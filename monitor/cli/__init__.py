@@ -79,7 +79,8 @@ def main() -> None:
     except (UserError, Unavailable) as error:
         sys.exit(f"Error: {printable(str(error))}")
     except Exception as error:
-        from monitor.store.database import DatabaseFault, cause
+        from monitor.store import cause
+        from monitor.store.database import DatabaseFault
 
         if not isinstance(error, DatabaseFault):
             raise

@@ -8,7 +8,7 @@ import typer
 from monitor import typed
 from monitor.cli import session
 from monitor.cli.options import Since, Until
-from monitor.cli.output import AsJson, excerpt, remark, show_json, show_table
+from monitor.cli.output import AsJson, excerpt, remark, show_list
 from monitor.errors import NotFound
 from monitor.wording import plural
 
@@ -25,20 +25,16 @@ def review(
     from types import SimpleNamespace
 
     from monitor.analysis.review import queue
-    from monitor.pipeline import tracking
-    from monitor.store.events import Catalogue
+    from monitor.events import tracking
+    from monitor.store import Catalogue
 
     with session.database().read() as tx:
         listed = queue(tx, limit, tracking.lookup(Catalogue(tx), event).id if event else None)
-    if as_json:
-        show_json(listed)
-    elif listed:
-        columns = ("source", "id", "event", "probability")
-        rows = [(*(each[name] for name in columns), excerpt(SimpleNamespace(**each))) for each in listed]
-        show_table(("Source", "Id", "Result", "Probability", "Text"), rows)
+    columns = {"Source": "source", "Id": "id", "Result": "event", "Probability": "probability"}
+    text = {"Text": lambda each: excerpt(SimpleNamespace(**each))}
+    show_list(listed, as_json, columns | text, "Nothing waits for a label.")
+    if listed and not as_json:
         remark("Label one with: monitor label ID EVENT")
-    else:
-        remark("Nothing waits for a label.")
 
 
 def report(
@@ -54,8 +50,8 @@ def report(
     Example: monitor report harbour-flood --since 24h > briefing.html
     """
     from monitor.analysis.briefing import brief
-    from monitor.pipeline import tracking
-    from monitor.store.events import Catalogue
+    from monitor.events import tracking
+    from monitor.store import Catalogue
     from monitor.web.rendering import briefing_page
 
     settings, db = session.start()
@@ -74,16 +70,13 @@ def activity(
 
     Example: monitor activity --limit 100
     """
-    from monitor.store import audit
+    from monitor.store.operations import audit
 
     with session.database().read() as tx:
-        entries = audit.latest(tx, limit)
-    if as_json:
-        show_json([entry._asdict() for entry in entries])
-    elif entries:
-        show_table(("Time", "Who", "What"), [(entry.created_at, entry.actor, entry.summary) for entry in entries])
-    else:
-        remark("Nothing has been changed yet.")
+        entries = [entry._asdict() for entry in audit.latest(tx, limit)]
+    show_list(
+        entries, as_json, {"Time": "created_at", "Who": "actor", "What": "summary"}, "Nothing has been changed yet."
+    )
 
 
 def revert(
@@ -93,7 +86,7 @@ def revert(
 
     Example: monitor revert night-desk --since 24h
     """
-    from monitor.pipeline import labelling
+    from monitor.events import labelling
 
     if not (number := labelling.revert(session.database(), who, session.actor(), typed.moment(since))):
         raise NotFound(f"'{who}' has no labels to take back{' from that time' * bool(since)}.")

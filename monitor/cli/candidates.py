@@ -11,8 +11,8 @@ from monitor.cli.output import AsJson, excerpt, remark, say, show_json, show_tab
 
 if TYPE_CHECKING:
     from monitor.discovery.search import Group
-    from monitor.store.candidates import Candidate
-    from monitor.store.database import Tx
+    from monitor.store import Tx
+    from monitor.store.discovery.candidates import Candidate
 
 app = typer.Typer(help="Look at, merge and dismiss the events that discovery proposes.", no_args_is_help=True)
 
@@ -29,7 +29,7 @@ def list_candidates(
     as_json: AsJson = False,
 ) -> None:
     """List candidates, those with the most owners first."""
-    from monitor.store import candidates
+    from monitor.store.discovery import candidates
 
     with session.database().read() as tx:
         listed = candidates.listed(tx, candidates.Status(status), limit)
@@ -45,7 +45,8 @@ def list_candidates(
 @app.command()
 def show(candidate_id: Id, as_json: AsJson = False) -> None:
     """Show a candidate with sample documents. With --json, every member is listed."""
-    from monitor.store import candidates, documents
+    from monitor.store.discovery import candidates
+    from monitor.store.documents import documents
 
     with session.database().read() as tx:
         candidate = candidates.get(tx, candidate_id)
@@ -117,6 +118,6 @@ def _as_json(tx: Tx, candidate: Candidate) -> dict[str, Any]:
 
 
 def _named(tx: Tx, pks: list[int]) -> list[dict[str, str]]:
-    from monitor.store import documents
+    from monitor.store.documents import documents
 
     return [{"source": row.source, "id": row.id} for row in documents.fetch(tx, pks)]

@@ -9,12 +9,12 @@ import typer
 from monitor import typed
 from monitor.cli import session
 from monitor.cli.options import Near, Until
-from monitor.cli.output import AsJson, cell, remark, show_json, show_table
+from monitor.cli.output import AsJson, cell, remark, show_list
 from monitor.errors import UserError
 
 if TYPE_CHECKING:
-    from monitor.pipeline.collection import Health
-    from monitor.store.database import Database
+    from monitor.sources.collection import Health
+    from monitor.store import Database
 
 app = typer.Typer(help="Collect for discovery, besides the tracked events.", no_args_is_help=True)
 
@@ -34,7 +34,7 @@ def add(
 
     Example: monitor watches add hazards --query "flood wildfire landslide" --near 51.05,-114.07,300
     """
-    from monitor.pipeline import watching
+    from monitor.sources import watching
 
     db = session.database()
     remark(f"Watching '{watching.add(db, name, session.actor(), query, feed, **typed.place(near)).name}'.")
@@ -48,22 +48,16 @@ def list_watches(as_json: AsJson = False) -> None:
 
     with session.database().read() as tx:
         summaries = watch_summaries(tx)
-    if as_json:
-        show_json(summaries)
-    elif summaries:
-        for each in summaries:
-            each["place"] = each["radius_km"] and "{latitude:g},{longitude:g},{radius_km:g}".format(**each)
-        columns = ("name", "query", "place", "feed_url", "last_success", "trouble")
-        headings = ("Watch", "Query", "Near", "Feed", "Last success", "Trouble")
-        show_table(headings, [[each[column] for column in columns] for each in summaries])
-    else:
-        remark("Nothing is watched yet. Add a watch with: monitor watches add NAME --query WORDS")
+    near = {"Near": lambda each: each["radius_km"] and "{latitude:g},{longitude:g},{radius_km:g}".format(**each)}
+    polls = {"Feed": "feed_url", "Last success": "last_success", "Trouble": "trouble"}
+    nothing = "Nothing is watched yet. Add a watch with: monitor watches add NAME --query WORDS"
+    show_list(summaries, as_json, {"Watch": "name", "Query": "query", **near, **polls}, nothing)
 
 
 @app.command()
 def remove(name: Name) -> None:
     """Stop watching. What was collected stays."""
-    from monitor.pipeline import watching
+    from monitor.sources import watching
 
     watching.remove(session.database(), name, session.actor())
     remark(f"No longer watching '{name}'.")
@@ -91,7 +85,7 @@ def backfill(
 
 
 def _say_if_nothing_collects(db: Database, *, needs_key: bool = False) -> None:
-    from monitor.pipeline.collection import health
+    from monitor.sources.collection import health
 
     with db.read() as tx:
         found = health(tx)

@@ -25,7 +25,7 @@ def list_letters(
 
     Example: monitor dead-letters list
     """
-    from monitor.store import dead_letters
+    from monitor.store.operations import dead_letters
 
     with session.database().read() as tx:
         letters, total = dead_letters.newest(tx, limit), dead_letters.count(tx)
@@ -43,7 +43,7 @@ def show(letter_id: Annotated[int, typer.Argument(metavar="ID", min=1, max=LARGE
 
     Example: monitor dead-letters show 12 > message.json
     """
-    from monitor.store import dead_letters
+    from monitor.store.operations import dead_letters
 
     with session.database().read() as tx:
         found = dead_letters.page(tx, ids=[letter_id])
@@ -61,7 +61,7 @@ def replay(ids: Ids = None, every: Every = False) -> None:
 
     Example: monitor dead-letters replay --all
     """
-    from monitor.pipeline import replaying
+    from monitor.upkeep import replaying
 
     faults = dict(replaying.replay(session.database(), _chosen(ids, every)))
     faults |= {number: "there is no such dead letter" for number in ids or () if number not in faults}
@@ -80,7 +80,7 @@ def drop(ids: Ids = None, every: Every = False) -> None:
 
     Example: monitor dead-letters drop 12 13
     """
-    from monitor.store import audit, dead_letters
+    from monitor.store.operations import audit, dead_letters
 
     chosen = _chosen(ids, every)
     with session.database().write() as tx:

@@ -32,7 +32,7 @@ def demo(
     from monitor.runtime.demo import STEP_SECONDS, Demo, Sample, synthetic_sample
     from monitor.runtime.jobs import Job
     from monitor.runtime.roles import Service
-    from monitor.store.database import Database
+    from monitor.store import Database
     from monitor.web.server import listen
 
     if keep and keep.exists() and (keep.is_file() or any(keep.iterdir())):

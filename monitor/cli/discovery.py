@@ -97,12 +97,13 @@ def discover(
 def _cluster(files: list[Path], reader: reading.Reader) -> None:
     from bmm.discovery.clustering import cluster
     from bmm.posts import Post
+    from monitor.documents.document import as_post
 
     ids: list[str] = []
 
     def read(row: Any) -> Post:
         ids.append(row.document.id)
-        return row.document.post()
+        return as_post(row.document)
 
     clusters = cluster(map(read, reader.documents(files))).tolist()
     show_lines({"id": name, "cluster": None if each < 0 else each} for name, each in zip(ids, clusters, strict=True))

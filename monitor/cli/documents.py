@@ -36,7 +36,7 @@ def import_files(
 
     Example: monitor import photos.jsonl
     """
-    from monitor.pipeline.importing import Importer
+    from monitor.files.importing import Importer
 
     reader = reading.Reader(source, encoding, date_order, columns, folder_labels)
     settings, db = session.start()
@@ -68,7 +68,7 @@ def label(
 
     Example: monitor label 8651205843 harbour-flood
     """
-    from monitor.pipeline import labelling
+    from monitor.events import labelling
 
     db = session.database()
     with db.read() as tx:
@@ -91,10 +91,10 @@ def classify(
 
     Example: monitor classify new.jsonl --reasons
     """
-    from monitor.pipeline.trial import Trial
+    from monitor.files.classifying import FileClassifier
 
     reader = reading.Reader(source, encoding, date_order, columns, folder_labels=False)
-    show_lines(Trial(session.database()).classify(reader.documents(files), reasons=reasons))
+    show_lines(FileClassifier(session.database()).classify(reader.documents(files), reasons=reasons))
     reader.finish()
 
 
@@ -110,10 +110,10 @@ def evaluate(
 
     Example: monitor evaluate test.jsonl
     """
-    from monitor.pipeline.trial import Trial
+    from monitor.files.classifying import FileClassifier
 
     reader = reading.Reader(None, encoding, date_order, columns, folder_labels)
-    scores, calibration_error = Trial(session.database()).evaluate(reader.documents(files))
+    scores, calibration_error = FileClassifier(session.database()).evaluate(reader.documents(files))
     if as_json:
         show_json(asdict(scores) | {"calibration_error": calibration_error})
     else:
@@ -135,11 +135,12 @@ def export(
 
     Example: monitor export --format csv --event harbour-flood --since 7d
     """
-    from monitor.pipeline import exporting, tracking
-    from monitor.pipeline.export_formats import render
-    from monitor.store import backlog
-    from monitor.store.events import Catalogue
-    from monitor.store.records import Filter
+    from monitor.events import tracking
+    from monitor.files import exporting
+    from monitor.files.export_formats import render
+    from monitor.store import Catalogue
+    from monitor.store.documents import backlog
+    from monitor.store.events.listings import Filter
 
     db = session.database()
     with db.read() as tx:

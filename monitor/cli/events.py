@@ -9,12 +9,12 @@ import typer
 from monitor import typed
 from monitor.cli import session
 from monitor.cli.options import Near, Since, Until
-from monitor.cli.output import AsJson, excerpt, remark, say, show_json, show_table
+from monitor.cli.output import AsJson, excerpt, remark, say, show_json, show_list, show_table
 from monitor.wording import plural
 
 if TYPE_CHECKING:
-    from monitor.pipeline.tracking import Tracked
-    from monitor.store.database import Database
+    from monitor.events.tracking import Tracked
+    from monitor.store import Database
 
 app = typer.Typer(help="Add and manage tracked events.", no_args_is_help=True)
 
@@ -33,7 +33,7 @@ def add(
 
     Example: monitor events add harbour-flood --query "harbour flood"
     """
-    from monitor.pipeline import tracking
+    from monitor.events import tracking
 
     db = session.database()
     tracked = tracking.add(db, name, session.actor(), **_given(query, since, until, near, notes))
@@ -45,26 +45,21 @@ def add(
 @app.command("list")
 def list_events(as_json: AsJson = False) -> None:
     """List the events with their counts."""
-    from monitor.pipeline.status import event_summaries
+    from monitor.analysis.status import event_summaries
 
     with session.database().read() as tx:
         summaries = event_summaries(tx)
-    if as_json:
-        show_json(summaries)
-    elif summaries:
-        columns = ("name", "state", "documents", "labels", "weak_labels", "query")
-        headings = ("Event", "State", "Documents", "Labels", "Weak labels", "Query")
-        show_table(headings, [[each[column] for column in columns] for each in summaries])
-    else:
-        remark("No event is tracked yet. Add one with: monitor events add NAME --query KEYWORDS")
+    counts = {"Documents": "documents", "Labels": "labels", "Weak labels": "weak_labels"}
+    nothing = "No event is tracked yet. Add one with: monitor events add NAME --query KEYWORDS"
+    show_list(summaries, as_json, {"Event": "name", "State": "state", **counts, "Query": "query"}, nothing)
 
 
 @app.command()
 def show(name: Name, as_json: AsJson = False) -> None:
     """Show an event's query, limits and counts."""
-    from monitor.pipeline import tracking
-    from monitor.pipeline.status import event_summaries
-    from monitor.store.events import Catalogue
+    from monitor.analysis.status import event_summaries
+    from monitor.events import tracking
+    from monitor.store import Catalogue
 
     with session.database().read() as tx:
         [summary] = event_summaries(tx, [tracking.lookup(Catalogue(tx), name)])
@@ -89,7 +84,7 @@ def edit(
 
     Example: monitor events edit harbour-flood --until 2013-07-01
     """
-    from monitor.pipeline import tracking
+    from monitor.events import tracking
 
     db = session.database()
     changes = _given(query, since, until, near, notes) | ({} if rename is None else {"name": rename})
@@ -105,7 +100,7 @@ def merge(name: Name, into: Annotated[str, typer.Argument(help="The event that r
 
     Example: monitor events merge flood harbour-flood
     """
-    from monitor.pipeline import tracking
+    from monitor.events import tracking
 
     remark(f"Merged '{name}' into '{tracking.merge(session.database(), name, into, session.actor()).name}'.")
 
@@ -113,7 +108,7 @@ def merge(name: Name, into: Annotated[str, typer.Argument(help="The event that r
 @app.command()
 def close(name: Name) -> None:
     """Close an event: it keeps its past and takes no new documents."""
-    from monitor.pipeline import tracking
+    from monitor.events import tracking
 
     remark(f"'{tracking.close(session.database(), name, session.actor()).name}' is closed.")
 
@@ -121,7 +116,7 @@ def close(name: Name) -> None:
 @app.command()
 def reopen(name: Name) -> None:
     """Let a closed event take documents again."""
-    from monitor.pipeline import tracking
+    from monitor.events import tracking
 
     remark(f"'{tracking.reopen(session.database(), name, session.actor()).name}' is open.")
 
@@ -140,7 +135,7 @@ def _given(
 
 
 def _preview(db: Database, tracked: Tracked) -> None:
-    from monitor.store import documents
+    from monitor.store.documents import documents
 
     if not tracked.hits:
         remark("No stored document matches its keywords yet.")

@@ -10,6 +10,7 @@ import typer
 from bmm.posts import Post
 from monitor.cli import reading
 from monitor.cli.output import AsJson, progress, remark, show_json, show_table
+from monitor.documents.document import as_post
 from monitor.errors import UserError
 
 
@@ -75,7 +76,7 @@ def _prepare_to_plot(folder: Path) -> None:
 def _posts(reader: reading.Reader, path: Path) -> list[tuple[Post, str | None]]:
     labelled = []
     for row in reader.documents([path]):
-        post = row.document.post()
+        post = as_post(row.document)
         post.image = row.image.data if row.image else None
         labelled.append((post, row.label))
     return labelled

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from monitor.cli import session
-from monitor.cli.output import AsJson, excerpt, progress, remark, say, show_json, show_scores, show_table
+from monitor.cli.output import AsJson, excerpt, progress, remark, say, show_json, show_list, show_scores, show_table
 from monitor.errors import UserError
 
 app = typer.Typer(help="List model versions, and choose the live one.", no_args_is_help=True)
@@ -72,21 +72,12 @@ def list_models(as_json: AsJson = False) -> None:
 
     with session.database().read() as tx:
         history = versions.history(tx)
-    if as_json:
-        show_json(history)
-    elif history:
-        rows = [
-            (
-                *(model[name] for name in ("id", "status", "created_at", "preset")),
-                len(model["events"]),
-                sum(model["labels"].values()),
-                model["scores"]["macro_f1"] if model["scores"] else "unvalidated",
-            )
-            for model in history
-        ]
-        show_table(("Model", "Status", "Trained", "Preset", "Events", "Labels", "Macro-F1"), rows)
-    else:
-        remark("There is no model yet. `monitor retrain` trains one.")
+    columns = {"Model": "id", "Status": "status", "Trained": "created_at", "Preset": "preset"} | {
+        "Events": lambda model: len(model["events"]),
+        "Labels": lambda model: sum(model["labels"].values()),
+        "Macro-F1": lambda model: model["scores"]["macro_f1"] if model["scores"] else "unvalidated",
+    }
+    show_list(history, as_json, columns, "There is no model yet. `monitor retrain` trains one.")
 
 
 @app.command()

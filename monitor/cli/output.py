@@ -3,7 +3,7 @@
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
@@ -74,6 +74,18 @@ def show_table(headings: Sequence[str] | None, rows: Iterable[Sequence[Any]]) ->
     with console.capture() as rendered:
         console.print(table)
     print("\n".join(line.rstrip() for line in rendered.get().splitlines()))
+
+
+def show_list(items: Sequence[Any], as_json: bool, columns: Mapping[str, Any], nothing: str) -> None:
+    """`columns` gives each heading the key of its value in an item, or a function of the item."""
+    if as_json:
+        show_json(items)
+    elif items:
+        show_table(
+            list(columns), [[at(each) if callable(at) else each[at] for at in columns.values()] for each in items]
+        )
+    else:
+        remark(nothing)
 
 
 def excerpt(document: Any, length: int = 90) -> str:

@@ -13,7 +13,7 @@ from monitor.errors import UserError
 from monitor.wording import plural
 
 if TYPE_CHECKING:
-    from monitor.sources.files import Fault, Row
+    from monitor.files.reading import Fault, Row
 
 Files = Annotated[list[Path], typer.Argument(help="Files or folders of photos; - is standard input.", allow_dash=True)]
 Source = Annotated[str | None, typer.Option(help="The source of documents that name none.", show_default="import")]
@@ -31,14 +31,14 @@ class Reader:
     def __init__(
         self, source: str | None, encoding: str, date_order: str | None, columns: list[str] | None, folder_labels: bool
     ) -> None:
-        from monitor.sources import files
+        from monitor.files import reading
 
         if malformed := [each for each in columns or () if "=" not in each]:
             raise UserError(f"--column takes FIELD=NAME, not '{malformed[0]}'.")
-        self._options = files.ReadOptions(
+        self._options = reading.ReadOptions(
             source=source,
             encoding=encoding,
-            date_order=files.DateOrder(date_order) if date_order else None,
+            date_order=reading.DateOrder(date_order) if date_order else None,
             columns={field.strip().lower(): name for field, name in (each.split("=", 1) for each in columns or ())},
             folder_labels=folder_labels,
         )
@@ -72,7 +72,7 @@ class Reader:
         remark(problem)
 
     def _rows_of(self, path: Path, alone: bool) -> Iterator[Row]:
-        from monitor.sources.files import Fault, read
+        from monitor.files.reading import Fault, read
 
         try:
             for item in read(path, self._options):

@@ -13,7 +13,7 @@ from monitor.wording import plural
 
 if TYPE_CHECKING:
     from monitor.runtime.roles import Service
-    from monitor.store.database import Database
+    from monitor.store import Database
 
 
 def run(
@@ -38,7 +38,8 @@ def run(
 def _account_for_backlog(db: Database) -> None:
     """An idle service has a backlog only if it has no model."""
     from monitor.errors import UserError
-    from monitor.store import backlog, retrains
+    from monitor.store.documents import backlog
+    from monitor.store.models import retrains
     from monitor.training.schedule import summary
 
     with db.read() as tx:
@@ -101,7 +102,7 @@ def new_service(*, console: bool) -> Service:
 
 def status(as_json: AsJson = False) -> None:
     """Show what is stored, what is waiting, and which model is live."""
-    from monitor.pipeline.status import overall
+    from monitor.analysis.status import overall
 
     db = session.database()
     with db.read() as tx:

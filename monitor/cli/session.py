@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from monitor.settings import Settings
-    from monitor.store.database import Database
+    from monitor.store import Database
 
 
 def start() -> tuple[Settings, Database]:
     from monitor import logs, settings
-    from monitor.store import outbox
-    from monitor.store.database import Database
+    from monitor.store import Database
+    from monitor.store.operations import outbox
 
     loaded = settings.load()
     logs.configure(loaded)

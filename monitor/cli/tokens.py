@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli import session
-from monitor.cli.output import AsJson, remark, say, show_json, show_table
+from monitor.cli.output import AsJson, remark, say, show_list
 
 app = typer.Typer(help="Give and revoke access to the console and the API.", no_args_is_help=True)
 
@@ -20,7 +20,7 @@ def add(
 
     Example: monitor tokens add night-desk
     """
-    from monitor.store import tokens
+    from monitor.store.console import tokens
 
     with session.database().write() as tx:
         secret = tokens.add(tx, name, session.actor(), read_only=read_only)
@@ -31,22 +31,18 @@ def add(
 @app.command("list")
 def list_tokens(as_json: AsJson = False) -> None:
     """List the tokens' names."""
-    from monitor.store import tokens
+    from monitor.store.console import tokens
 
     with session.database().read() as tx:
-        listed = tokens.listed(tx)
-    if as_json:
-        show_json([token._asdict() for token in listed])
-    elif listed:
-        show_table(("Name", "Read-only", "Added"), listed)
-    else:
-        remark("There is no token. Add one with: monitor tokens add NAME")
+        listed = [token._asdict() for token in tokens.listed(tx)]
+    columns = {"Name": "name", "Read-only": "read_only", "Added": "created_at"}
+    show_list(listed, as_json, columns, "There is no token. Add one with: monitor tokens add NAME")
 
 
 @app.command()
 def revoke(name: Name) -> None:
     """End a token's access at once, in browsers too."""
-    from monitor.store import tokens
+    from monitor.store.console import tokens
 
     with session.database().write() as tx:
         tokens.revoke(tx, name, session.actor())

@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 
 from monitor.clock import now
 from monitor.errors import NotFound, UserError
-from monitor.pipeline import tracking
+from monitor.events import tracking
 from monitor.settings import Settings
-from monitor.store import alerts, audit, candidates, deliveries
-from monitor.store.alerts import Alert, Kind
-from monitor.store.database import Database, Tx
-from monitor.store.events import Catalogue
+from monitor.store import Catalogue, Database, Tx
+from monitor.store.discovery import alerts, candidates, deliveries
+from monitor.store.discovery.alerts import Alert, Kind
+from monitor.store.operations import audit
 
 EVERYTHING = "all"
 _EVENT = "event "

@@ -4,14 +4,16 @@ from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from monitor.documents import event_name
+from monitor.documents.fields import event_name
 from monitor.errors import NotFound, UserError
-from monitor.pipeline import labelling, tracking
+from monitor.events import labelling, tracking
 from monitor.pipeline.posts import text_post
-from monitor.store import alerts, audit, candidates, documents, retrains, samples
-from monitor.store.candidates import Candidate, Status
-from monitor.store.database import Database, Tx
-from monitor.store.events import NONE_ID, Catalogue, Event
+from monitor.store import NONE_ID, Catalogue, Database, Event, Tx
+from monitor.store.discovery import alerts, candidates, samples
+from monitor.store.discovery.candidates import Candidate, Status
+from monitor.store.documents import documents
+from monitor.store.models import retrains
+from monitor.store.operations import audit
 from monitor.wording import plural
 
 DESCRIBED_BY = 200

@@ -5,17 +5,17 @@ import logging
 from datetime import timedelta
 from typing import Any
 
-from monitor import metrics
+from monitor import backoff, metrics
 from monitor.clock import now
 from monitor.discovery.alerts import notices
 from monitor.errors import UserError
 from monitor.settings import Settings
-from monitor.store import alerts, deliveries
-from monitor.store.database import Database
+from monitor.store import Database
+from monitor.store.discovery import alerts, deliveries
 
 log = logging.getLogger(__name__)
 
-FIRST_PAUSE, LONGEST_PAUSE = timedelta(seconds=5), timedelta(minutes=15)
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 5, 900
 MAX_ATTEMPTS = 100
 """About a day of trying."""
 CLAIM = timedelta(minutes=2)
@@ -49,7 +49,7 @@ def step(db: Database, settings: Settings) -> bool:
     number = list(urls).index(delivery.target) + 1
     delivered = _send(_service(urls[delivery.target], number), notice.title, f"{notice.text}\n{notice.link}")
     done = delivered or delivery.attempts + 1 >= MAX_ATTEMPTS
-    pause = min(LONGEST_PAUSE, FIRST_PAUSE * 2 ** min(delivery.attempts, 10))
+    pause = timedelta(seconds=backoff.doubling(delivery.attempts + 1, FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS))
     with db.write() as tx:
         deliveries.end_attempt(tx, delivery, delivered=delivered, retry_at=None if done else now() + pause)
     metrics.ALERT_DELIVERIES.labels("delivered" if delivered else "abandoned" if done else "failed").inc()

@@ -13,10 +13,13 @@ from monitor.discovery import candidates as describing
 from monitor.discovery import matching, raising
 from monitor.pipeline.posts import text_post
 from monitor.settings import Settings
-from monitor.store import candidates, documents, leases, models, samples, state, unclaimed, watches
-from monitor.store.database import Database, Tx
-from monitor.store.documents import Stored
-from monitor.store.leases import Lease
+from monitor.store import Database, Stored, Tx, state
+from monitor.store.collection import watches
+from monitor.store.discovery import candidates, samples, unclaimed
+from monitor.store.documents import documents
+from monitor.store.models import models
+from monitor.store.operations import leases
+from monitor.store.operations.leases import Lease
 
 JOB = "discovery"
 

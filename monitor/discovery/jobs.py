@@ -3,8 +3,10 @@
 from monitor.discovery import delivery, finder
 from monitor.discovery.raising import Lookout
 from monitor.settings import Settings
-from monitor.store import backlog, deliveries, models
-from monitor.store.database import Database
+from monitor.store import Database
+from monitor.store.discovery import deliveries
+from monitor.store.documents import backlog
+from monitor.store.models import models
 
 LAST_STEPS = 3
 

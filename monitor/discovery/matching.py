@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from monitor.store.candidates import Status
+from monitor.store.discovery.candidates import Status
 
 PIECE = 1 / 3
 """A cluster is a piece of a candidate if this much of it belongs there already."""

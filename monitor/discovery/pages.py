@@ -9,7 +9,7 @@ import httpx
 
 from bmm.text import strip_html, words
 from monitor.errors import UserError
-from monitor.store.database import cause
+from monitor.store import cause
 
 MAX_PAGES = 100
 MAX_PAGE_LENGTH = 2 << 20

@@ -15,12 +15,13 @@ from monitor.discovery import delivery
 from monitor.discovery.alerts import is_muted, notices
 from monitor.pipeline.posts import text_post
 from monitor.settings import Settings
-from monitor.store import alerts, candidates, deliveries, documents, heartbeats, outbox, traffic
-from monitor.store.alerts import Alert, Kind
-from monitor.store.candidates import Status
-from monitor.store.database import Database, Tx
-from monitor.store.documents import Stored
-from monitor.store.events import Catalogue, Event
+from monitor.store import Catalogue, Database, Event, Stored, Tx
+from monitor.store.discovery import alerts, candidates, deliveries, heartbeats
+from monitor.store.discovery.alerts import Alert, Kind
+from monitor.store.discovery.candidates import Status
+from monitor.store.documents import documents
+from monitor.store.events import timelines
+from monitor.store.operations import outbox
 
 if TYPE_CHECKING:
     from bmm.discovery.bursts import Traffic
@@ -98,7 +99,7 @@ def announce_candidate(tx: Tx, settings: Settings, candidate_id: int) -> None:
     if alerts.mention_candidate(tx, candidate.id):
         return
     rows = documents.fetch(tx, candidates.members_of(tx, candidate.id, EXAMINED))
-    since, latest = at - NEW_FOR, at + traffic.CLOCK_SKEW
+    since, latest = at - NEW_FOR, at + timelines.CLOCK_SKEW
     figures = _figures([row for row in rows if row.uploaded_at and since < row.uploaded_at <= latest])
     if figures["owners"] >= settings.alert_owners:
         _raise(tx, settings, Kind.CANDIDATE, str(candidate.id), at, candidate_id=candidate.id, since=since, **figures)
@@ -113,12 +114,12 @@ def _burst(
         since = at - timedelta(seconds=window)
         if (calm_since and since < calm_since) or not (burst := known.burst(time, window)):
             continue
-        rows = documents.fetch(tx, traffic.newest(tx, event.id, since, at, EXAMINED))
+        rows = documents.fetch(tx, timelines.newest_uploads(tx, event.id, since, at, EXAMINED))
         if not rows or statistics.median_low(row.received_at - row.posted_at for row in rows) > BACKFILL_LAG:
             continue
         figures = _figures(rows)
         if len(rows) == EXAMINED:  # Only a part was read: scale the count by its share of near-duplicates.
-            figures["owners"] = burst.voices * figures["owners"] // traffic.voices_among(tx, [row.pk for row in rows])
+            figures["owners"] = burst.voices * figures["owners"] // timelines.voices_among(tx, [row.pk for row in rows])
         if known.burst(time, window, voices=figures["owners"]):
             return figures | {"since": since, "usual": burst.usual}
     return None
@@ -128,9 +129,9 @@ def _traffic(tx: Tx, event: Event) -> Traffic:
     from bmm.discovery.bursts import Traffic
 
     def voices(start: float, end: float) -> int:
-        return traffic.voices(tx, event.id, datetime.fromtimestamp(start, UTC), datetime.fromtimestamp(end, UTC))
+        return timelines.voices(tx, event.id, datetime.fromtimestamp(start, UTC), datetime.fromtimestamp(end, UTC))
 
-    known_since = min(event.created_at, traffic.first_posted_at(tx, event.id) or event.created_at)
+    known_since = min(event.created_at, timelines.first_posted_at(tx, event.id) or event.created_at)
     return Traffic(voices, known_since.timestamp())
 
 

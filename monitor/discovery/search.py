@@ -18,12 +18,12 @@ from bmm.posts import Post
 from bmm.query import Query
 from monitor.discovery.candidates import moment, track
 from monitor.errors import UserError
-from monitor.pipeline import scope, tracking
+from monitor.events import definitions
+from monitor.pipeline import admission
 from monitor.pipeline.posts import text_post
-from monitor.store import documents, samples
-from monitor.store.database import Database, Tx
-from monitor.store.documents import Stored
-from monitor.store.events import NONE_ID, Catalogue, Event
+from monitor.store import NONE_ID, Catalogue, Database, Event, Stored, Tx
+from monitor.store.discovery import samples
+from monitor.store.documents import documents
 
 if TYPE_CHECKING:
     from bmm.discovery.found import Found
@@ -86,7 +86,7 @@ def search(
     **limits: Any,
 ) -> Findings:
     """`limits` are an event's: `starts_at`, `ends_at`, `latitude`, `longitude` and `radius_km`."""
-    details = tracking.checked(limits | {"query": text})
+    details = definitions.checked(limits | {"query": text})
     if not details["query"]:
         raise UserError("Give some words to search for.")
     query = Query.parse(details["query"])
@@ -94,7 +94,7 @@ def search(
         within = replace(Catalogue(tx)[NONE_ID], **details)
         drawn, partial = _draw(tx, query, within, pool)
         usual = samples.usual_words(tx)
-    admitted = [(row, post) for row, post in drawn if scope.admits(within, post, row.received_at)]
+    admitted = [(row, post) for row, post in drawn if admission.admits(within, post, row.received_at)]
     found = _run(method, [post for _, post in admitted], query, pages)
 
     grouped: dict[int, list[Hit]] = defaultdict(list)

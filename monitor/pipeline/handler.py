@@ -6,22 +6,21 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from monitor import metrics
-from monitor.documents import Document
-from monitor.errors import Unavailable, UserError
-from monitor.pipeline import intake, keywords
+from monitor.documents.document import Document
+from monitor.pipeline import intake, keywords, poison
+from monitor.pipeline.decisions import Prediction, decide_results
 from monitor.pipeline.live_model import LiveModel, Serving
 from monitor.pipeline.posts import full_posts
-from monitor.pipeline.settling import Prediction, settle
-from monitor.store import backlog, dead_letters, documents, models
-from monitor.store.backlog import Priority
-from monitor.store.database import Database, Outage
-from monitor.store.documents import Stored
-from monitor.store.events import Catalogue
+from monitor.store import Catalogue, Database, Outage, Stored
+from monitor.store.documents import backlog, documents
+from monitor.store.documents.backlog import Priority
+from monitor.store.models import models
+from monitor.store.operations import dead_letters
+from monitor.store.operations.dead_letters import DeadLetter
 
 log = logging.getLogger(__name__)
 
 BATCH = 500
-MAX_ATTEMPTS = 5
 
 
 class Handler:
@@ -50,18 +49,20 @@ class Handler:
             if serving is None or backlog.is_empty(tx):
                 return False
         with self.db.write() as tx:
-            attempts = backlog.claim(tx, BATCH)
-        if hopeless := [pk for pk, number in attempts.items() if number >= MAX_ATTEMPTS]:
-            self._give_up(hopeless)
-        elif attempts:
+            attempts = backlog.unclaimed(tx, BATCH)
+            pks, hopeless = next(poison.batches(attempts, attempts.__getitem__), ([], False))
+            backlog.claim(tx, pks)
+        if hopeless:
+            self._give_up(pks)
+        elif pks:
             try:
                 with self._turn:
-                    self._classify(attempts, serving)
+                    self._classify(pks, serving)
             except Exception as error:
                 with suppress(*Outage), self.db.write() as tx:
-                    backlog.release(tx, attempts, blameless=isinstance(error, (UserError, Unavailable, *Outage)))
+                    backlog.release(tx, pks, blameless=isinstance(error, poison.BLAMELESS))
                 raise
-        return bool(attempts)
+        return bool(pks)
 
     def _classify(self, pks: Collection[int], serving: Serving) -> None:
         """The model works between two transactions, so that it holds no lock."""
@@ -81,19 +82,18 @@ class Handler:
         with metrics.STAGE_SECONDS.labels("record").time(), self.db.write() as tx:
             present = documents.lock(tx, pks)
             keywords.label(tx, hits)
-            outdated = settle(tx, pks, predictions)
+            outdated = decide_results(tx, pks, predictions)
             backlog.remove(tx, set(pks) - outdated)
             superseded = models.active(tx) != (serving.activation, predictor.model_id) and models.live(tx)
             if superseded or Catalogue(tx).tracked != catalogue.tracked:  # or an event has changed meanwhile
                 backlog.add(tx, present - outdated, Priority.AGAIN)
 
     def _give_up(self, pks: Collection[int]) -> None:
-        cause = f"classifying it failed {MAX_ATTEMPTS} times, or crashed the process"
         with self.db.write() as tx:
             rows = documents.fetch(tx, pks)
-            dead_letters.add(tx, [dead_letters.DeadLetter(f"document {row.pk}", cause, _encode(row)) for row in rows])
+            dead_letters.add(tx, [DeadLetter(f"document {row.pk}", poison.CAUSE, _encode(row)) for row in rows])
             backlog.remove(tx, pks)
-        log.error("Gave up on %d documents: %s. They are kept as dead letters.", len(pks), cause)
+        log.error("Gave up on %d documents: %s. They are kept as dead letters.", len(pks), poison.CAUSE)
 
 
 def _encode(row: Stored) -> bytes:

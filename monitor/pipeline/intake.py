@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 
 from bmm.vision.images import WorkingCopy
 from monitor import metrics
-from monitor.documents import Document
-from monitor.store import backlog, documents, expired, images
-from monitor.store.backlog import Priority
-from monitor.store.database import Tx
-from monitor.store.documents import Key, Outcome, Saved
+from monitor.documents.document import Document, Key
+from monitor.store import Tx, ageing
+from monitor.store.documents import backlog, documents, images
+from monitor.store.documents.backlog import Priority
+from monitor.store.documents.documents import Outcome, Saved
 
 CHANGED = (Outcome.NEW, Outcome.REPLACED)
 
 
 def store(tx: Tx, batch: Sequence[Document], image_errors: Mapping[Key, str] | None = None) -> dict[Key, Saved]:
     saved = documents.save(tx, batch, image_errors)
-    expired.readmit(tx, {key: each.pk for key, each in saved.items() if each.outcome is Outcome.NEW})
+    ageing.readmit(tx, {key: each.pk for key, each in saved.items() if each.outcome is Outcome.NEW})
     for outcome, number in Counter(each.outcome for each in saved.values()).items():
         metrics.DOCUMENTS.labels(outcome).inc(number)
     return saved

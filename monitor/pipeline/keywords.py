@@ -4,19 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from bmm.posts import Post
-from bmm.query import Query, keyword_hits
-from monitor.pipeline import scope
+from bmm.query import keyword_hits
+from monitor.pipeline import admission
 from monitor.pipeline.posts import text_post
-from monitor.pipeline.settling import settle
-from monitor.store import audit, documents, fulltext, labels
-from monitor.store.database import Database, Tx
-from monitor.store.documents import Stored
-from monitor.store.events import Catalogue, Event
-from monitor.store.labels import Origin
-
-MOST_CANDIDATES = 10_000
-"""Only so many of the newest documents that mention a query are looked at."""
-PAGE = 2000
+from monitor.store import Catalogue, Event, Stored, Tx
+from monitor.store.events import labels
+from monitor.store.events.labels import Origin
+from monitor.store.operations import audit
 
 
 def hits(rows: Sequence[Stored], events: Sequence[Event], catalogue: Catalogue) -> dict[int, int]:
@@ -32,35 +26,13 @@ def label(tx: Tx, found: Mapping[int, int]) -> dict[int, int]:
     return labels.add(tx, found, Origin.KEYWORD, audit.SERVICE) if found else {}
 
 
-def refresh(db: Database, event: Event) -> list[int]:
-    """Bring an event's keyword labels in line with its query. Returns the keys of its hits, newest first."""
-    with db.read() as tx:
-        held = {each.document_pk: each for each in labels.in_force(tx, origin=Origin.KEYWORD, event_id=event.id)}
-        mentioning = fulltext.newest(tx, Query.parse(event.query).stems, MOST_CANDIDATES) if event.query else []
-        catalogue = Catalogue(tx)
-    pks = sorted({*held, *mentioning}, reverse=True)
-    mine: list[int] = []
-    for start in range(0, len(pks), PAGE):
-        page = pks[start : start + PAGE]
-        with db.read() as tx:
-            rows = documents.fetch(tx, page)
-        found = hits(rows, [event], catalogue)
-        lapsed = [held[pk] for pk in page if pk in held and pk not in found]
-        if lapsed or not found.keys() <= held.keys():
-            with db.write() as tx:
-                documents.lock(tx, page)
-                settle(tx, labels.retract(tx, lapsed, audit.SERVICE) | set(label(tx, found)))
-        mine += sorted(found, reverse=True)
-    return mine
-
-
 def _best_matches(rows: Sequence[Stored], events: Sequence[Event]) -> dict[int, int]:
     """Only the events that admit a document compete for it, so two with one query can share by their dates."""
     asking = {event.name: event for event in events if event.query}
     groups: dict[tuple[str, ...], dict[int, Post]] = defaultdict(dict)
     for row in rows if asking else ():
         post = text_post(row)
-        rivals = tuple(name for name, event in asking.items() if scope.admits(event, post, row.received_at))
+        rivals = tuple(name for name, event in asking.items() if admission.admits(event, post, row.received_at))
         groups[rivals][row.pk] = post
     found: dict[int, int] = {}
     for rivals, posts in groups.items():

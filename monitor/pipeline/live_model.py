@@ -7,8 +7,9 @@ from typing import NamedTuple
 from bmm.model_files import ModelFileError
 from monitor.errors import UserError
 from monitor.pipeline.predictor import Predictor
-from monitor.store import audit, models, retrains
-from monitor.store.database import Database
+from monitor.store import Database
+from monitor.store.models import models, retrains
+from monitor.store.operations import audit
 
 log = logging.getLogger(__name__)
 

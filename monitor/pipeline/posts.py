@@ -6,17 +6,16 @@ import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from datetime import UTC
 from typing import TYPE_CHECKING
 
 from bmm.posts import Post
 from bmm.vision.encoder import EncoderError
 from bmm.vision.features import ImageFeatures
 from monitor import metrics
+from monitor.documents.document import as_post
 from monitor.errors import Unavailable
-from monitor.store import images
-from monitor.store.database import Database
-from monitor.store.documents import Stored
+from monitor.store import Database, Stored
+from monitor.store.documents import images
 
 if TYPE_CHECKING:
     from bmm.vision.featurizer import ImageFeaturizer
@@ -26,17 +25,7 @@ IMAGES_AT_ONCE = 128
 
 def text_post(row: Stored) -> Post:
     """Everything but the image's features."""
-    return Post(
-        title=row.title,
-        description=row.description,
-        tags=row.tags,
-        image_print=row.image_print,
-        owner=row.owner,
-        taken_at=row.taken_at and row.taken_at.replace(tzinfo=UTC).timestamp(),
-        uploaded_at=row.uploaded_at and row.uploaded_at.timestamp(),
-        latitude=row.latitude,
-        longitude=row.longitude,
-    )
+    return as_post(row, row.image_print)
 
 
 def full_posts(

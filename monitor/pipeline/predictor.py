@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bmm.posts import NONE, Post
-from monitor.pipeline import scope
-from monitor.store import models
-from monitor.store.database import Database
-from monitor.store.events import NONE_ID, Catalogue
+from monitor.pipeline import admission
+from monitor.store import NONE_ID, Catalogue, Database
+from monitor.store.models import models
 
 if TYPE_CHECKING:
     from bmm.classifier import EventClassifier
@@ -68,7 +67,7 @@ class Predictor:
         for name, column in zip(self.classifier.classes_, self.classifier.predict_proba(posts).T, strict=True):
             shares[:, ids.index(catalogue[event_id(name)].id)] += column
         if received:
-            scope.confine(shares, [catalogue[each] for each in ids], posts, received)
+            admission.confine(shares, [catalogue[each] for each in ids], posts, received)
         return shares
 
     def answers(

@@ -3,10 +3,11 @@
 from datetime import timedelta
 
 from monitor.clock import now
-from monitor.store import backlog, documents, models, results, state
-from monitor.store.backlog import Priority
-from monitor.store.database import Database, Tx
-from monitor.store.events import NONE_ID, Event
+from monitor.store import NONE_ID, Database, Event, Tx, state
+from monitor.store.documents import backlog, documents
+from monitor.store.documents.backlog import Priority
+from monitor.store.events import results
+from monitor.store.models import models
 
 PAGE = 2000
 _CURSOR = "reclassify_cursor"

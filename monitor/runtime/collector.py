@@ -8,10 +8,9 @@ from datetime import datetime, timedelta
 from monitor import metrics
 from monitor.clock import now
 from monitor.errors import UserError
-from monitor.pipeline import collection
 from monitor.runtime.jobs import Job
 from monitor.settings import Settings
-from monitor.sources import subjects
+from monitor.sources import collection, subjects
 from monitor.sources.feeds import FeedPoller
 from monitor.sources.flickr.api import BadKey
 from monitor.sources.flickr.crawler import Crawler
@@ -19,8 +18,10 @@ from monitor.sources.flickr.rechecking import Rechecker
 from monitor.sources.images import ImageFetcher
 from monitor.sources.inbox import Inbox
 from monitor.sources.subjects import Subject
-from monitor.store import call_budget, cursors, heartbeats, leases
-from monitor.store.database import Database, Outage, Tx
+from monitor.store import Database, Outage, Tx
+from monitor.store.collection import call_budget, cursors
+from monitor.store.discovery import heartbeats
+from monitor.store.operations import leases
 
 log = logging.getLogger(__name__)
 

@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 from bmm import synthetic
 from bmm.evaluation import Scores, classification_scores
 from bmm.posts import NONE
+from monitor.documents.document import as_post
 from monitor.errors import Unavailable, UserError
-from monitor.pipeline import exporting, tracking
-from monitor.pipeline.importing import Importer
+from monitor.events import tracking
+from monitor.files import exporting
+from monitor.files import synthetic as generated
+from monitor.files.importing import Importer
+from monitor.files.reading import Row
 from monitor.runtime.roles import Service
-from monitor.sources import synthetic as generated
-from monitor.sources.files import Row
-from monitor.store import models, retrains
-from monitor.store.database import Outage, cause
-from monitor.store.events import Catalogue
-from monitor.store.records import Filter
+from monitor.store import Catalogue, Outage, cause
+from monitor.store.events.listings import Filter
+from monitor.store.models import models, retrains
 from monitor.training.schedule import summary
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ def synthetic_sample() -> Sample:
     stream = generated.rows(900, seed=1, n_events=TRACKED + 1, images=0.85, end=end)
     return Sample(
         labelled=generated.rows(700, seed=0, n_events=TRACKED, images=0.85, end=end),
-        stream=sorted(stream, key=lambda row: row.document.post().uploaded_at or 0),
+        stream=sorted(stream, key=lambda row: as_post(row.document).uploaded_at or 0),
         queries={event.name: event.query for event in synthetic.events(TRACKED)},
     )
 

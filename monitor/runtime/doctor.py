@@ -15,12 +15,15 @@ from monitor import settings as configuration
 from monitor.clock import now
 from monitor.discovery import delivery
 from monitor.errors import Unavailable, UserError
-from monitor.pipeline import collection
 from monitor.pipeline.predictor import Predictor
 from monitor.settings import Settings
+from monitor.sources import collection
 from monitor.sources.flickr.api import check_key
-from monitor.store import backlog, dead_letters, models, outbox, retrains, space, state
-from monitor.store.database import Database, DatabaseFault, Outage, cause
+from monitor.store import Database, Outage, cause, state
+from monitor.store.database import DatabaseFault
+from monitor.store.documents import backlog
+from monitor.store.models import models, retrains
+from monitor.store.operations import dead_letters, outbox, space
 
 LEAST_FREE_BYTES = 1_000_000_000
 OUTBOX_PATIENCE = timedelta(minutes=5)

@@ -8,20 +8,14 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
-from monitor import metrics
+from monitor import backoff, metrics
 from monitor.errors import NotFound, Unavailable, UserError
-from monitor.store.database import Outage, cause
-from monitor.store.leases import LeaseLost
+from monitor.store import Outage, cause
+from monitor.store.operations.leases import LeaseLost
 
 log = logging.getLogger(__name__)
 
-LONGEST_BACKOFF = 15.0
 SHUTDOWN_SECONDS = 20.0
-
-
-def backoff(failures: int) -> float:
-    """Seconds to wait after so many failures in a row."""
-    return min(LONGEST_BACKOFF, 0.25 * 2 ** min(failures, 10))
 
 
 @dataclass
@@ -90,7 +84,7 @@ class Daemon:
                     self.stopping.set()
                     break
                 failures += 1
-                pause = backoff(failures)
+                pause = backoff.doubling(failures)
                 job.trouble = cause(error)
                 metrics.JOB_FAILURES.labels(job.name).inc()
                 expected = isinstance(error, (LeaseLost, Unavailable, *Outage))

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from monitor.runtime.jobs import Job
 from monitor.runtime.roles import Service
-from monitor.store import backlog, models
-from monitor.store.database import Outage
+from monitor.store import Outage
+from monitor.store.documents import backlog
+from monitor.store.models import models
 
 OK = "ok"
 NO_MODEL = "waiting for a model"

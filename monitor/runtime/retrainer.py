@@ -10,8 +10,9 @@ from multiprocessing.process import BaseProcess
 from monitor import logs
 from monitor.errors import Unavailable, UserError
 from monitor.settings import Settings
-from monitor.store import leases, retrains
-from monitor.store.database import Database, Outage, cause
+from monitor.store import Database, Outage, cause
+from monitor.store.models import retrains
+from monitor.store.operations import leases
 from monitor.training import schedule
 
 log = logging.getLogger(__name__)

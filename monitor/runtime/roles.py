@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING
 
 from monitor.discovery.jobs import Discovery
 from monitor.errors import UserError
-from monitor.pipeline import publishing, reclassify
+from monitor.pipeline import reclassify
 from monitor.pipeline.handler import Handler
 from monitor.runtime.jobs import Daemon, Job
 from monitor.runtime.retrainer import Retrainer
 from monitor.settings import Settings
 from monitor.sources.inbox import Inbox
-from monitor.store import backlog, models
-from monitor.store.database import Database
+from monitor.store import Database
+from monitor.store.documents import backlog
+from monitor.store.models import models
+from monitor.upkeep import abandoned_outbox
 from monitor.upkeep.retention import Retention
 
 if TYPE_CHECKING:
@@ -72,7 +74,7 @@ class Service:
             self.daemon.jobs += self.worker.jobs()
             self.daemon.resources.callback(self.worker.close)
         else:
-            self.daemon.jobs.append(Job("close outbox", lambda: publishing.end_if_abandoned(self.db), every=600))
+            self.daemon.jobs.append(Job("close outbox", lambda: abandoned_outbox.end_if_abandoned(self.db), every=600))
 
     def maintain(self, *, patient: bool = True) -> None:
         """What is done once for the whole installation: retraining, and the upkeep of stored results."""

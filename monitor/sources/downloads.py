@@ -12,7 +12,7 @@ import httpcore
 import httpx
 from anyio.from_thread import start_blocking_portal
 
-from monitor.sources import backoff
+from monitor import backoff
 from monitor.sources.addresses import Forbidden, PublicNetwork, host_of
 
 T = TypeVar("T")
@@ -84,7 +84,9 @@ class Downloads(Generic[T]):
                 outcome = failure
             if isinstance(outcome, Failure) and outcome.may_pass:
                 self._failures[host] += 1
-                self._paused_until[host] = time.monotonic() + backoff.seconds(self._failures[host], outcome.retry_after)
+                self._paused_until[host] = time.monotonic() + backoff.for_outside_server(
+                    self._failures[host], outcome.retry_after
+                )
             else:
                 del self._failures[host]
             yield tag, outcome

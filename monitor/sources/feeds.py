@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from monitor import metrics
 from monitor.clock import now
-from monitor.documents import Document
+from monitor.documents.document import Document
 from monitor.settings import Settings
 from monitor.sources import syndication
 from monitor.sources.addresses import host_of
@@ -17,9 +17,9 @@ from monitor.sources.flickr import public_feed
 from monitor.sources.flickr.crawler import sample_size
 from monitor.sources.inbox import Inbox
 from monitor.sources.subjects import BACKGROUND, Subject
-from monitor.store import call_budget, cursors, gaps
-from monitor.store.call_budget import Share
-from monitor.store.database import Database
+from monitor.store import Database
+from monitor.store.collection import call_budget, cursors, gaps
+from monitor.store.collection.call_budget import Share
 
 log = logging.getLogger(__name__)
 

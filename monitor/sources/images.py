@@ -14,9 +14,10 @@ from monitor.settings import Settings
 from monitor.sources.addresses import FLICKR_IMAGE_HOSTS, host_of, is_under
 from monitor.sources.downloads import Downloads, Failure
 from monitor.sources.subjects import Subject
-from monitor.store import documents, pending_images
-from monitor.store.database import Database, Tx
-from monitor.store.pending_images import Wanted
+from monitor.store import Database, Tx
+from monitor.store.collection import pending_images
+from monitor.store.collection.pending_images import Wanted
+from monitor.store.documents import documents
 
 log = logging.getLogger(__name__)
 

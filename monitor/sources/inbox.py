@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from monitor import metrics
-from monitor.documents import Document
+from monitor.documents.document import Document
 from monitor.pipeline import intake
-from monitor.store import documents, rechecks, tombstones
-from monitor.store.backlog import Priority
-from monitor.store.database import Database
-from monitor.store.documents import Stored
+from monitor.store import Database, Stored
+from monitor.store.collection import rechecks
+from monitor.store.documents import documents, erasure
+from monitor.store.documents.backlog import Priority
 
 Publish = Callable[[Sequence[Document]], object]
 
@@ -25,7 +25,7 @@ class Inbox:
         if not found:
             return
         with self._db.read() as tx:
-            found = tombstones.living(tx, found)
+            found = erasure.living(tx, found)
             stored = {(row.source, row.id): row for row in documents.named(tx, {each.id for each in found})}
         pairs = [(each, stored.get((each.source, each.id))) for each in found]
         # An index can lag behind a deletion, so only a recheck brings a withdrawn photo back.

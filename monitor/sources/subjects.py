@@ -9,15 +9,16 @@ from typing import Any
 
 from bmm.query import Query, Searchable
 from monitor.clock import now
-from monitor.documents import Document, event_name
+from monitor.documents.document import Document, as_post
+from monitor.documents.fields import event_name
 from monitor.errors import NotFound, UserError
-from monitor.sources.flickr import searches
-from monitor.sources.flickr.searches import Search
-from monitor.store import audit, cursors, gaps, watches
-from monitor.store.cursors import Purpose, Window
-from monitor.store.database import Database, Tx
-from monitor.store.events import Catalogue, Event
-from monitor.store.watches import Watch
+from monitor.sources import searches
+from monitor.sources.searches import Search
+from monitor.store import Catalogue, Database, Event, Tx
+from monitor.store.collection import cursors, gaps, watches
+from monitor.store.collection.cursors import Purpose, Window
+from monitor.store.collection.watches import Watch
+from monitor.store.operations import audit
 
 BACKGROUND = "background"
 """The name and the cursor of the sample of recent uploads."""
@@ -53,7 +54,7 @@ class Subject:
         query = self._query
         if not query or not (query.unwanted or self.feeds):
             return list(found)
-        texts = ((document, Searchable.of(document.post())) for document in found)
+        texts = ((document, Searchable.of(as_post(document))) for document in found)
         return [
             document
             for document, text in texts

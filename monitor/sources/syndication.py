@@ -13,8 +13,8 @@ from urllib.parse import urljoin, urlsplit
 import feedparser
 
 from bmm.text import strip_html
-from monitor import fields
-from monitor.documents import Document, parse_document
+from monitor.documents import fields
+from monitor.documents.document import Document, parse_document
 
 log = logging.getLogger(__name__)
 

@@ -1,18 +1,27 @@
-"""What each retention limit applies to. Labels and totals appear in no rule."""
+"""What each retention limit applies to, and the notes without content that stand in for expired documents.
 
-from collections.abc import Collection
+Labels and totals appear in no rule.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, delete, exists, func, or_, select, true, update
+from sqlalchemy import Column, ColumnElement, bindparam, delete, exists, func, or_, select, true, update
 
-from monitor.store import audit
-from monitor.store.alerts import Kind
-from monitor.store.database import Tx
-from monitor.store.labels import Origin
-from monitor.store.models import USABLE
-from monitor.store.rechecks import SOURCE as FLICKR
+from monitor.clock import now
+from monitor.documents.document import Key
+from monitor.documents.flickr_links import SOURCE as FLICKR
+from monitor.store.database import AnyRow, Tx
+from monitor.store.discovery.alerts import Kind
+from monitor.store.documents import erasure
+from monitor.store.documents.documents import Stored
+from monitor.store.events import results
+from monitor.store.events.events import Catalogue
+from monitor.store.events.labels import Origin
+from monitor.store.models.models import USABLE
+from monitor.store.operations import audit
 from monitor.store.schema import operations
 from monitor.store.schema.console import verdicts
 from monitor.store.schema.discovery import alerts, candidate_members, candidates
@@ -20,7 +29,7 @@ from monitor.store.schema.documents import documents, features, featurizers, ima
 from monitor.store.schema.events import current_labels
 from monitor.store.schema.models import activations, models, retrains
 from monitor.store.schema.retention import expired
-from monitor.store.statements import among
+from monitor.store.statements import among, insert_rows
 
 MODEL_RECORDS = 100
 """A retired model's scores and decision are kept until there are this many newer models."""
@@ -115,3 +124,48 @@ def old_history(before: datetime) -> list[Rule]:
 
 def _newest(key: Column[int]) -> ColumnElement[int]:
     return select(func.max(key.table.alias().c[key.name])).scalar_subquery()
+
+
+Note = AnyRow
+
+
+def add_notes(tx: Tx, rows: Sequence[Stored]) -> None:
+    current, digest = results.current(tx, [row.pk for row in rows]), erasure.digester(tx)
+    notes = []
+    for row in rows:
+        result = current.get(row.pk)
+        share = {name: result and getattr(result, name) for name in ("event_id", "probability", "posted_at")}
+        notes.append(
+            share
+            | {
+                "pk": row.pk,
+                "source": row.source,
+                "id": row.id,
+                "owner_digest": row.owner and digest(row.owner),
+                "pictured_at": row.received_at if row.image_hash or row.withdrawn_at else None,
+                "revision": result.revision if result else row.withdrawn_revision or 0,
+                "expired_at": now(),
+            }
+        )
+    insert_rows(tx, expired, notes)
+
+
+def take_notes(tx: Tx, pks: Collection[int]) -> Sequence[Note]:
+    """Delete these notes, and take their documents out of the totals."""
+    notes = tx.execute(delete(expired).where(among(tx, expired.c.pk, pks)).returning(expired)).all()
+    catalogue = Catalogue(tx)
+    counted = [note for note in notes if note.event_id is not None]
+    shares = [results.Share(catalogue[note.event_id].id, note.probability, note.posted_at) for note in counted]
+    results.recount(tx, added=(), removed=shares)
+    return notes
+
+
+def readmit(tx: Tx, arrived: Mapping[Key, int]) -> None:
+    """Of these new documents, one that was here before is counted afresh, and its revisions go on from the last."""
+    if not arrived or tx.scalar(select(expired.c.pk).limit(1)) is None:
+        return
+    same_ids = tx.execute(select(expired).where(among(tx, expired.c.id, {name for _, name in arrived})))
+    known = [note.pk for note in same_ids if (note.source, note.id) in arrived]
+    if notes := known and take_notes(tx, known):
+        carried = [{"key": arrived[note.source, note.id], "withdrawn_revision": note.revision} for note in notes]
+        tx.execute(update(documents).where(documents.c.pk == bindparam("key")), carried)

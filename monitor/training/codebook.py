@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from bmm.vision.featurizer import MAX_FIT_IMAGES, ImageFeaturizer
 from monitor.pipeline.posts import needing_encoder
-from monitor.store import images
-from monitor.store.database import Database
+from monitor.store import Database
+from monitor.store.documents import images
 
 
 def choose(db: Database, hashes: Sequence[str], encoder: str | None, seed: int) -> ImageFeaturizer | None:

@@ -23,7 +23,7 @@ class Case(NamedTuple):
     label: int
     earlier_label: int | None  # as it stood when the live model was trained
     live: int
-    candidate: int
+    challenger: int
 
 
 @dataclass(frozen=True)
@@ -46,25 +46,25 @@ class Contest(NamedTuple):
 
     size: int
     live: float
-    candidate: float
+    challenger: float
     noise: float
 
     @classmethod
     def of(cls, answers: Sequence[tuple[int, int, int]]) -> "Contest":
-        """From (label, live, candidate). Only documents where just one is right add to the noise (McNemar)."""
+        """From (label, live, challenger). Only documents where just one is right add to the noise (McNemar)."""
         size = max(1, len(answers))
         live = sum(label == answer for label, answer, _ in answers)
-        candidate = sum(label == answer for label, _, answer in answers)
+        challenger = sum(label == answer for label, _, answer in answers)
         split = sum((label == one) != (label == other) for label, one, other in answers)
-        return cls(len(answers), live / size, candidate / size, STANDARD_ERRORS * math.sqrt(split) / size)
+        return cls(len(answers), live / size, challenger / size, STANDARD_ERRORS * math.sqrt(split) / size)
 
     @property
     def loss(self) -> float:
-        return self.live - self.candidate
+        return self.live - self.challenger
 
     def __str__(self) -> str:
         return (
-            f"accuracy {self.candidate:.3f} against the live model's {self.live:.3f} on {self.size:,} held-out labels"
+            f"accuracy {self.challenger:.3f} against the live model's {self.live:.3f} on {self.size:,} held-out labels"
         )
 
 
@@ -79,10 +79,10 @@ def decide(evidence: Evidence) -> Decision:
     # The live model cannot name a new event, and an older `none` was set before anyone could.
     new, allowance = evidence.new_events, NEW_EVENTS_ALLOWANCE if evidence.new_events else 0.0
     cases = [
-        case for case in evidence.cases if case.label not in new and not (case.candidate in new and not case.label)
+        case for case in evidence.cases if case.label not in new and not (case.challenger in new and not case.label)
     ]
-    present = Contest.of([(case.label, case.live, case.candidate) for case in cases])
-    earlier = Contest.of([(c.earlier_label, c.live, c.candidate) for c in cases if c.earlier_label is not None])
+    present = Contest.of([(case.label, case.live, case.challenger) for case in cases])
+    earlier = Contest.of([(c.earlier_label, c.live, c.challenger) for c in cases if c.earlier_label is not None])
     if present.size < FEWEST_TO_JUDGE:
         return Decision(True, "Too few held-out labels are new to both models to compare them.", evidence.shortfall)
     if earlier.loss > earlier.noise + allowance:

@@ -1,7 +1,8 @@
 """Retiring models: their files and their topics' words go, and their scores stay."""
 
-from monitor.store import audit, models
-from monitor.store.database import Tx
+from monitor.store import Tx
+from monitor.store.models import models
+from monitor.store.operations import audit
 
 
 def retire_oldest(tx: Tx, keep: int) -> int:

@@ -3,15 +3,15 @@
 import time
 from contextlib import suppress
 
-from monitor.pipeline import keywords
+from monitor.events import keywords
 from monitor.pipeline.live_model import LiveModel
 from monitor.settings import Settings
-from monitor.store import audit, leases, models, retrains
-from monitor.store.database import Database, Outage, cause
-from monitor.store.events import Catalogue
-from monitor.store.retrains import Retrain
+from monitor.store import Catalogue, Database, Outage, cause
+from monitor.store.models import models, retrains
+from monitor.store.models.retrains import Retrain
+from monitor.store.operations import audit, leases
 from monitor.training import evidence, gate, retirement, sampling
-from monitor.training.candidate import Candidate, NothingToLearn, Progress, train
+from monitor.training.challenger import Challenger, NothingToLearn, Progress, train
 
 
 def retrain(
@@ -38,10 +38,10 @@ def retrain(
             for number, event in enumerate(queried):
                 progress("Matching keywords", number / len(queried))
                 keywords.refresh(db, event)
-            candidate = train(db, sampling.draw(db, seed), preset, seed, settings.image_encoder, progress)
+            challenger = train(db, sampling.draw(db, seed), preset, seed, settings.image_encoder, progress)
             progress("Comparing with the live model", 0.0)
-            decision, file = _judge(db, candidate), candidate.file()
-            featurizer = candidate.predictor.classifier.featurizer
+            decision, file = _judge(db, challenger), challenger.file()
+            featurizer = challenger.predictor.classifier.featurizer
             with db.write() as tx:
                 lease.extend(tx)
                 model_id = models.save(
@@ -49,14 +49,14 @@ def retrain(
                     file,
                     status="passed" if decision.promote else "refused",
                     reason=decision.reason,
-                    validated=bool(candidate.held_out),
+                    validated=bool(challenger.held_out),
                     preset=preset,
                     seed=seed,
                     featurizer=featurizer and featurizer.version_,
                     label_mark=run.label_mark,
                     shortfall=decision.shortfall,
                     seconds=time.monotonic() - started,
-                    report=candidate.report(),
+                    report=challenger.report(),
                 )
                 if decision.promote:
                     models.activate(tx, model_id)
@@ -74,13 +74,13 @@ def retrain(
             raise
 
 
-def _judge(db: Database, candidate: Candidate) -> gate.Decision:
+def _judge(db: Database, challenger: Challenger) -> gate.Decision:
     serving = LiveModel(db).refresh()
-    unvalidated = "" if candidate.held_out else " With too few labels to hold any out, it is unvalidated."
+    unvalidated = "" if challenger.held_out else " With too few labels to hold any out, it is unvalidated."
     if serving is None:
         return gate.Decision(True, "No other model was serving." + unvalidated)
     with db.read() as tx:
         if models.get(tx, serving.predictor.model_id).tainted:
             return gate.Decision(True, "The live model had trained on documents that were forgotten." + unvalidated)
-    decision = gate.decide(evidence.gather(db, candidate, serving.predictor))
+    decision = gate.decide(evidence.gather(db, challenger, serving.predictor))
     return decision._replace(reason=unvalidated.strip()) if decision.promote and unvalidated else decision

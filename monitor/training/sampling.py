@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.store import pool
-from monitor.store.database import Database
-from monitor.store.events import Catalogue
-from monitor.store.labels import STRONG, Origin
+from monitor.store import Catalogue, Database
+from monitor.store.events.labels import STRONG, Origin
+from monitor.store.models import pool
 
 MOST_LABELLED = 30_000
 MOST_UNLABELLED = 20_000

@@ -4,9 +4,10 @@ from datetime import timedelta
 
 from monitor.clock import now
 from monitor.settings import Settings
-from monitor.store import documents, labels, models, retrains
-from monitor.store.database import Tx
-from monitor.store.events import Catalogue, Event
+from monitor.store import Catalogue, Event, Tx
+from monitor.store.documents import documents
+from monitor.store.events import labels
+from monitor.store.models import models, retrains
 
 PAUSE = timedelta(seconds=30)
 """The least time between two retrains that nobody asked for, so that a long import does not set off one a second."""

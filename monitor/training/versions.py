@@ -4,10 +4,11 @@ from typing import Any
 
 from monitor.errors import UserError
 from monitor.pipeline.predictor import event_id
-from monitor.store import audit, documents, models
-from monitor.store.database import Database, Tx
-from monitor.store.events import Catalogue
-from monitor.store.models import Model
+from monitor.store import Catalogue, Database, Tx
+from monitor.store.documents import documents
+from monitor.store.models import models
+from monitor.store.models.models import Model
+from monitor.store.operations import audit
 
 
 def describe(model: Model, catalogue: Catalogue, live_id: int | None) -> dict[str, Any]:

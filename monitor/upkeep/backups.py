@@ -6,8 +6,9 @@ from pathlib import Path
 from monitor.clock import now
 from monitor.errors import UserError
 from monitor.settings import Settings
-from monitor.store import audit, documents, leases, snapshots, state, tombstones, traces
-from monitor.store.database import Database, Tx
+from monitor.store import Database, Tx, state
+from monitor.store.documents import documents, erasure
+from monitor.store.operations import audit, leases, snapshots
 from monitor.upkeep import forgetting
 from monitor.upkeep.forgetting import Progress
 from monitor.upkeep.requests import Request
@@ -31,19 +32,19 @@ def latest(tx: Tx) -> dict[str, str] | None:
 def restore(db: Database, settings: Settings, source: Path, actor: str, progress: Progress, *, replace: bool) -> int:
     """Returns how many of the backup's documents were forgotten again. `db` must not be used afterwards."""
     with db.read() as tx:
-        stored, graves = documents.count(tx), tombstones.every(tx)
+        stored, graves = documents.count(tx), erasure.tombstone_digests(tx)
     if stored and not replace:
         raise UserError(f"The database holds documents ({stored:,}). With --replace, the backup takes their place.")
     progress("Restoring", None)
     snapshots.load(db, source)
     with closing(Database(settings.database)) as restored:
         with restored.write() as tx:
-            forgotten_since = graves - tombstones.every(tx)
-            tombstones.add(tx, forgotten_since)
+            forgotten_since = graves - erasure.tombstone_digests(tx)
+            erasure.add_tombstones(tx, forgotten_since)
             leases.end_all(tx)
             audit.record(tx, actor, "backup restored", "Restored a backup")
         with restored.read() as tx:
-            revenants = traces.buried(tx)
+            revenants = erasure.buried(tx)
         if revenants or forgotten_since:
             forgetting.forget(restored, settings, Request(revenants), actor, progress)
     return len(revenants)

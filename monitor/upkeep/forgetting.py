@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monitor.pipeline import erasing
 from monitor.settings import Settings
-from monitor.store import ageing, audit, dead_letters, leases, models, retrains, space, tombstones, traces
-from monitor.store.database import Database, Tx
-from monitor.store.traces import Trace
+from monitor.store import Database, Tx, ageing
+from monitor.store.documents import erasure
+from monitor.store.documents.erasure import Trace
+from monitor.store.models import models, retrains
+from monitor.store.operations import audit, dead_letters, leases, space
 from monitor.training import retirement
-from monitor.upkeep import retention
+from monitor.upkeep import erasing, retention
 from monitor.upkeep.requests import Request
 
 Progress = Callable[[str, float | None], None]
@@ -41,22 +42,22 @@ class Forgotten:
 
 
 def plan(tx: Tx, request: Request) -> Plan:
-    named = traces.named(tx, {name for _, name in request.documents})
+    named = erasure.named(tx, {name for _, name in request.documents})
     found = {trace.pk: trace for trace in named if (trace.source, trace.id) in request.documents}
     suspects: list[Trace] = []
     if request.owners:
-        found |= {trace.pk: trace for trace in traces.owned_by(tx, request.owners)}
-        suspects += traces.withdrawn(tx)
+        found |= {trace.pk: trace for trace in erasure.owned_by(tx, request.owners)}
+        suspects += erasure.withdrawn(tx)
     suspects += found.values()
     first_image = min((trace.pictured_at for trace in suspects if trace.pictured_at), default=None)
-    featurizers = traces.featurizers_since(tx, first_image) if first_image else []
+    featurizers = erasure.featurizers_since(tx, first_image) if first_image else []
     pks = [trace.pk for trace in suspects]
     tainted = [
         model.id
         for model in models.with_files(tx)
         if model.tainted or model.featurizer in featurizers or _trained_on(tx, model.id, pks)
     ]
-    return Plan([found[pk] for pk in sorted(found)], featurizers, sorted(tainted), traces.images_shared(tx, found))
+    return Plan([found[pk] for pk in sorted(found)], featurizers, sorted(tainted), erasure.images_shared(tx, found))
 
 
 def forget(
@@ -64,7 +65,7 @@ def forget(
 ) -> Forgotten:
     """Safe to run again after an interruption, and while the service runs."""
     with db.write() as tx:
-        tombstones.bury(tx, request.documents, request.owners)
+        erasure.bury(tx, request.documents, request.owners)
     with _between_retrains(db, progress):
         with db.read() as tx:
             found = plan(tx, request)
@@ -95,11 +96,11 @@ def _between_retrains(db: Database, progress: Progress) -> Iterator[None]:
 def _condemn(db: Database, found: Plan, actor: str) -> None:
     """This comes first, because models can be traced to documents only while those exist."""
     with db.write() as tx:
-        tombstones.bury(tx, [(trace.source, trace.id) for trace in found.documents])
+        erasure.bury(tx, [(trace.source, trace.id) for trace in found.documents])
     with db.write() as tx:
         for model_id in found.models:
             models.change(tx, model_id, tainted=True)
-        traces.remove_featurizers(tx, found.featurizers)
+        erasure.remove_featurizers(tx, found.featurizers)
         retirement.retire_tainted(tx, live_too=False)
         if (live := models.live(tx)) and live.tainted:
             retrains.request(tx, "the live model trained on documents that were forgotten")

@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 
 from monitor.clock import now
 from monitor.settings import Settings
-from monitor.store import outbox
-from monitor.store.database import Database
+from monitor.store import Database
+from monitor.store.operations import outbox
 from monitor.upkeep import backups
 from monitor.upkeep.forgetting import Plan
 

@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from monitor.documents import Document, InvalidDocument, parse_document
+from monitor.documents import flickr_links
+from monitor.documents.document import Document, InvalidDocument, Key, parse_document
+from monitor.documents.fields import quoted
 from monitor.errors import NotFound, UserError
-from monitor.fields import quoted
-from monitor.sources.flickr import links
-from monitor.sources.flickr.records import SOURCE as FLICKR
-from monitor.store import documents, traces
-from monitor.store.database import Tx
-from monitor.store.documents import Key
+from monitor.store import Tx
+from monitor.store.documents import documents, erasure
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ def read(tx: Tx, ids: Sequence[str], owners: Sequence[str], source: str | None =
         raise UserError("Say what to forget: a document's id, a Flickr link, or --owner.")
     request = Request(owners={_owner(tx, text.strip()) for text in owners})
     for text in map(str.strip, ids):
-        if owner := links.owner_id(text):
+        if owner := flickr_links.owner_id(text):
             request.owners.add(owner)
         else:
             request.documents.update(_documents(tx, text, source))
@@ -35,17 +33,17 @@ def read(tx: Tx, ids: Sequence[str], owners: Sequence[str], source: str | None =
 
 
 def _documents(tx: Tx, text: str, source: str | None) -> set[Key]:
-    if photo := links.photo_id(text):
+    if photo := flickr_links.photo_id(text):
         return _linked(tx, text, photo)
     named = _as_stored(id=text, source=source)
     if source:
         return {(named.source, named.id)}
-    sources = sorted({trace.source for trace in traces.named(tx, [named.id])})
+    sources = sorted({trace.source for trace in erasure.named(tx, [named.id])})
     if len(sources) > 1:
         raise UserError(f"The id {quoted(text)} is stored from {' and '.join(sources)}. Say which with --source.")
     if sources:
         return {(sources[0], named.id)}
-    if links.is_link(text):
+    if flickr_links.is_link(text):
         raise _unclear(text)
     raise NotFound(f"There is no document {quoted(text)}. With --source it is forgotten all the same, and kept out.")
 
@@ -53,18 +51,20 @@ def _documents(tx: Tx, text: str, source: str | None) -> set[Key]:
 def _linked(tx: Tx, link: str, photo: str) -> set[Key]:
     """The photo may have come from a file or a feed too, under its id or under the link."""
     stored = documents.named(tx, [photo, link])
-    copies = {(row.source, row.id) for row in stored if row.id == link or links.photo_id(row.page_url or "") == photo}
-    return {(FLICKR, photo), *copies}
+    copies = {
+        (row.source, row.id) for row in stored if row.id == link or flickr_links.photo_id(row.page_url or "") == photo
+    }
+    return {(flickr_links.SOURCE, photo), *copies}
 
 
 def _owner(tx: Tx, text: str) -> str:
-    if not links.is_link(text):
+    if not flickr_links.is_link(text):
         if owner := _as_stored(id="any", owner=text).owner:
             return owner
         raise UserError("The owner is empty.")
-    if owner := links.owner_id(text):
+    if owner := flickr_links.owner_id(text):
         return owner
-    if photo := links.photo_id(text):
+    if photo := flickr_links.photo_id(text):
         keys = _linked(tx, text, photo)
         for row in documents.named(tx, [name for _, name in keys]):
             if row.owner and (row.source, row.id) in keys:

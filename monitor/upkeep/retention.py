@@ -9,9 +9,11 @@ from typing import Any
 from monitor import metrics
 from monitor.clock import now
 from monitor.settings import Settings
-from monitor.store import ageing, candidates, documents, erasure, expired, leases, state
+from monitor.store import Database, Tx, ageing, state
 from monitor.store.ageing import Rule
-from monitor.store.database import Database, Tx
+from monitor.store.discovery import candidates
+from monitor.store.documents import documents, erasure
+from monitor.store.operations import leases
 from monitor.training import retirement
 
 log = logging.getLogger(__name__)
@@ -114,7 +116,7 @@ def _expire(rule: Rule, tx: Tx, pks: Collection[int]) -> int:
     """Unlike forgetting, this leaves the totals as they are and tells no consumer: the results were true."""
     candidates.erase_traces(tx, pks)
     leaving = rule.still_due(tx, documents.lock(tx, pks))  # a label may have come meanwhile
-    expired.add(tx, documents.fetch(tx, leaving))
+    ageing.add_notes(tx, documents.fetch(tx, leaving))
     erasure.remove(tx, leaving)
     return len(leaving)
 

@@ -17,8 +17,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from monitor.errors import UserError
 from monitor.settings import Settings
-from monitor.store import tokens
-from monitor.store.database import Database, Outage
+from monitor.store import Database, Outage
+from monitor.store.console import tokens
 from monitor.web import failures
 
 COOKIE = "monitor_token"

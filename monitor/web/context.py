@@ -7,15 +7,13 @@ from pydantic import BeforeValidator, Field
 
 from monitor import typed
 from monitor.analysis import browsing
-from monitor.fields import to_text
-from monitor.pipeline import tracking
+from monitor.documents.fields import to_text
+from monitor.events import tracking
 from monitor.pipeline.live_model import LiveModel
-from monitor.store.database import Database
-from monitor.store.events import Catalogue, Event
-from monitor.store.records import Filter
-from monitor.store.verdicts import Verdict
-
-LARGEST_ID = 2**31 - 1
+from monitor.store import Catalogue, Database, Event
+from monitor.store.console.verdicts import Verdict
+from monitor.store.discovery.candidates import LARGEST_ID
+from monitor.store.events.listings import Filter
 
 
 async def _database(request: Request) -> Database:

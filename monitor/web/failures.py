@@ -7,9 +7,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
+from monitor.documents.fields import to_text
 from monitor.errors import NotFound, UserError
-from monitor.fields import to_text
-from monitor.store.database import Outage, cause
+from monitor.store import Outage, cause
 from monitor.web.rendering import render
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Query
 
-from monitor.store.candidates import Candidate
+from monitor.store.discovery.candidates import Candidate
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, Metric, generate_la
 from prometheus_client.core import GaugeMetricFamily
 
 from monitor import metrics
+from monitor.analysis.figures import Figures
 from monitor.runtime import readiness
 from monitor.runtime.roles import Service
-from monitor.upkeep.figures import Figures
 
 
 class Scrape:

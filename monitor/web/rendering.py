@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from monitor.analysis.briefing import Briefing
+from monitor.documents.fields import quoted
 from monitor.errors import UserError
-from monitor.fields import quoted
 from monitor.web import charts, maps, wording
 
 STATIC = Path(__file__).with_name("static")

@@ -21,25 +21,25 @@ def model(request):
 
 def test_weights_follow_a_worked_example():
     # Three classes and five documents. One wrong: ε = 1/5, α = ln 4 + ln 2, so its weight grows eightfold.
-    error, say, weights = reweigh(np.full(5, 0.2), np.array([True, False, False, False, False]), 3)
-    assert (error, say) == pytest.approx((1 / 5, log(8)))
+    error, round_weight, weights = reweigh(np.full(5, 0.2), np.array([True, False, False, False, False]), 3)
+    assert (error, round_weight) == pytest.approx((1 / 5, log(8)))
     assert weights == pytest.approx(np.array([8, 1, 1, 1, 1]) / 12)
     # Then two light ones wrong: ε = 2/12, α = ln 5 + ln 2.
-    error, say, weights = reweigh(weights, np.array([False, True, True, False, False]), 3)
-    assert (error, say) == pytest.approx((1 / 6, log(10)))
+    error, round_weight, weights = reweigh(weights, np.array([False, True, True, False, False]), 3)
+    assert (error, round_weight) == pytest.approx((1 / 6, log(10)))
     assert weights == pytest.approx(np.array([8, 10, 10, 1, 1]) / 30)
 
 
 def test_a_faultless_round_has_a_finite_say_above_that_of_one_mistake():
-    error, say, weights = reweigh(np.ones(5), np.zeros(5, bool), 3)
+    error, round_weight, weights = reweigh(np.ones(5), np.zeros(5, bool), 3)
     assert error == 0
-    assert log(8) < say < log(100)
+    assert log(8) < round_weight < log(100)
     assert weights == pytest.approx(0.2)
 
 
-def test_a_round_no_better_than_chance_has_no_say_and_resets_the_weights():
-    error, say, weights = reweigh(np.array([8.0, 1, 1, 0]), np.array([True, False, False, True]), 3)
-    assert (error, say, weights.tolist()) == (0.8, 0, [1, 1, 1, 0])
+def test_a_round_no_better_than_chance_has_no_weight_and_resets_the_weights():
+    error, round_weight, weights = reweigh(np.array([8.0, 1, 1, 0]), np.array([True, False, False, True]), 3)
+    assert (error, round_weight, weights.tolist()) == (0.8, 0, [1, 1, 1, 0])
 
 
 def test_a_label_that_is_always_wrong_cannot_take_the_weight():
@@ -87,11 +87,13 @@ def test_the_vote_is_equation_5_or_its_soft_form(model):
 def test_the_paper_preset_replays_as_equations_2_to_4():
     model = BMMSLDA.paper(n_rounds=4, samples_per_class=40).fit(X, y)
     weights = np.ones(len(y))
-    for member, error, say in zip(model.estimators_, model.round_errors_, model.estimator_weights_, strict=True):
+    for member, error, round_weight in zip(
+        model.estimators_, model.round_errors_, model.estimator_weights_, strict=True
+    ):
         wrong = member.predict(X) != y
         assert error == pytest.approx(weights[wrong].sum() / weights.sum())
-        assert say == pytest.approx(log((1 - error) / error) + log(3))
-        weights = weights * np.exp(say * wrong)
+        assert round_weight == pytest.approx(log((1 - error) / error) + log(3))
+        weights = weights * np.exp(round_weight * wrong)
 
 
 def test_the_same_seed_gives_the_same_file_which_loads_as_the_same_model(model):

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from bmm.evaluation import bcubed_f1, classification_scores, expected_calibration_error, nmi, retrieval_f_score
+from benchmarks.scores import bcubed_f1, nmi, retrieval_f_score
+from bmm.evaluation import classification_scores, expected_calibration_error
 
 names = st.sampled_from(["fire", "flood", "storm", "none"])
 pairs = st.lists(st.tuples(names, names), max_size=30).map(lambda rows: list(zip(("fire", "fire"), *rows, strict=True)))

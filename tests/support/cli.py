@@ -1,13 +1,21 @@
-"""The `monitor` command in a process of its own, as a user runs it."""
+"""The `monitor` command as a user runs it: in this process, or in its own where the process is the point."""
 
+import gc
+import io
 import json
+import logging
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from unittest import mock
+
+from monitor import cli
+from monitor.store import Database
 
 CHECKOUT = Path(__file__).parents[2]
+DAEMONS = ("demo", "ingest", "retrainer", "run", "serve", "worker")
 
 
 class Monitor:
@@ -17,9 +25,12 @@ class Monitor:
         self.home = Path(home)
         self.settings = {"home": home, "port": 0} | settings
 
-    def __call__(self, *arguments, status=0, stdin=None, **settings):
+    def __call__(self, *arguments, status=0, stdin=None, apart=False, **settings):
         command, environment = self._command(arguments, settings)
-        done = subprocess.run(command, env=environment, input=stdin, capture_output=True, text=True, timeout=900)
+        if apart or arguments[0] in DAEMONS or "MONITOR_KAFKA_SERVERS" in environment:
+            done = subprocess.run(command, env=environment, input=stdin, capture_output=True, text=True, timeout=900)
+        else:
+            done = _call(list(map(str, arguments)), environment, stdin)
         assert done.returncode == status, done.stderr
         return done
 
@@ -54,3 +65,33 @@ class Monitor:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("MONITOR_")}
         ours = {f"MONITOR_{name.upper()}": str(value) for name, value in (self.settings | settings).items()}
         return [sys.executable, "-m", "monitor", *map(str, arguments)], inherited | ours | {"PYTHONPATH": str(CHECKOUT)}
+
+
+def _call(arguments, environment, stdin):
+    """`monitor.cli.main`, with all that a process would have to itself put back afterwards."""
+    output, errors = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    given = io.TextIOWrapper(io.BufferedReader(io.BytesIO((stdin or "").encode())), "utf-8")
+    root, ours, opening = logging.getLogger(), logging.getLogger("monitor"), Database.__init__
+    with ExitStack() as stack:
+
+        def opened(db, url):
+            opening(db, url)
+            stack.callback(db.close)
+
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        for logger in root, ours:
+            stack.callback(logger.setLevel, logger.level)
+        stack.enter_context(mock.patch.object(root, "handlers", []))
+        stack.enter_context(mock.patch.object(Database, "__init__", opened))
+        stack.enter_context(mock.patch.dict(os.environ, environment, clear=True))
+        stack.enter_context(mock.patch.multiple(sys, argv=["monitor", *arguments], stdin=given, stdout=output))
+        stack.enter_context(mock.patch.object(sys, "stderr", errors))
+        try:
+            cli.main()
+        except SystemExit as end:
+            status = end.code
+    if isinstance(status, str):
+        print(status, file=errors)
+        status = 1
+    printed = (each.buffer.getvalue().decode().replace("\r\n", "\n") for each in (output, errors))
+    return subprocess.CompletedProcess(arguments, status, *printed)

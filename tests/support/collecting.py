@@ -8,7 +8,7 @@ from sqlalchemy import select
 from monitor import clock
 from monitor.settings import Settings
 from monitor.sources import subjects
-from monitor.store import documents
+from monitor.store.documents import documents
 from monitor.store.schema.documents import documents as table
 from tests.support.waiting import wait_for
 

@@ -6,7 +6,7 @@ from fastapi.testclient import TestClient
 
 from monitor.pipeline.handler import Handler
 from monitor.runtime.roles import Service
-from monitor.store import tokens
+from monitor.store.console import tokens
 from monitor.web import app
 from monitor.web.access import Policy
 

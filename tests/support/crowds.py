@@ -5,7 +5,7 @@ import random
 from datetime import timedelta
 
 from monitor.clock import now
-from monitor.documents import Document
+from monitor.documents.document import Document
 from monitor.pipeline import intake
 
 _WORDS = ["".join(letters) + "x" for letters in itertools.product("bdfgklmnprstvz", "aeiou", "bdgklm")]

@@ -1,6 +1,6 @@
 """Writing a file and reading it back, in one step."""
 
-from monitor.sources.files import Fault, ReadOptions, Row, read
+from monitor.files.reading import Fault, ReadOptions, Row, read
 
 
 def read_all(path, **options):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -13,6 +14,7 @@ import psutil
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
+from filelock import FileLock
 
 from monitor.runtime.kafka.topics import DOCUMENTS, GROUP
 from tests.support.waiting import free_port, wait_for
@@ -48,9 +50,13 @@ class Kafka:
         shutil.rmtree(self.folder)
 
     def start(self):
-        with (self.folder / "log").open("a") as log:
+        # The first start fetches the jars, which two must not do at once.
+        with (
+            FileLock(Path(tempfile.gettempdir(), f"bmm-kafka-{os.getuid()}.lock")),
+            (self.folder / "log").open("a") as log,
+        ):
             self.process = subprocess.Popen([RUN, str(self.port), self.folder], stdout=log, stderr=log)
-        wait_for(self._answers, "Kafka to start", seconds=600)  # the first start fetches the jars
+            wait_for(self._answers, "Kafka to start", seconds=600)
 
     def stop(self):
         self.process.terminate()

@@ -8,7 +8,8 @@ from jsonschema import Draft202012Validator
 
 from monitor.runtime.kafka.publisher import Publisher
 from monitor.settings import Settings
-from monitor.store import backlog, dead_letters, outbox
+from monitor.store.documents import backlog
+from monitor.store.operations import dead_letters, outbox
 from tests.support.cli import CHECKOUT
 from tests.support.waiting import wait_for
 

@@ -1,8 +1,8 @@
 """A synthetic owner whose words, name and picture occur nowhere else, so that any trace of them can be found."""
 
-from monitor.documents import Document
-from monitor.sources.files import Row
-from monitor.store import images
+from monitor.documents.document import Document
+from monitor.files.reading import Row
+from monitor.store.documents import images
 from tests.support import samples
 
 OWNER = "98765432@N07"

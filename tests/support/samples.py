@@ -3,8 +3,8 @@
 import json
 
 from bmm import synthetic
-from monitor.pipeline.importing import Importer
-from monitor.sources.synthetic import rows
+from monitor.files.importing import Importer
+from monitor.files.synthetic import rows
 
 EVENTS = [event.name for event in synthetic.events(3)]
 

@@ -1,8 +1,9 @@
 """A database with a live model, and short ways to look at it."""
 
-from monitor.pipeline import exporting, reclassify
+from monitor.files import exporting
+from monitor.pipeline import reclassify
 from monitor.pipeline.handler import Handler
-from monitor.store.records import Filter
+from monitor.store.events.listings import Filter
 from monitor.training.retrain import retrain
 from tests.support import samples
 

@@ -10,18 +10,17 @@ from typing import TypeVar
 
 from aiokafka import ConsumerRecord
 
-from monitor import metrics
+from monitor import backoff, metrics
 from monitor.clock import now
-from monitor.documents import Document, InvalidDocument, decode_document
+from monitor.documents.document import Document, InvalidDocument, decode_document
 from monitor.errors import Unavailable, UserError
-from monitor.pipeline.handler import MAX_ATTEMPTS, Handler
-from monitor.runtime.jobs import backoff
+from monitor.pipeline import poison
+from monitor.pipeline.handler import Handler
 from monitor.runtime.kafka.relay import Relay
-from monitor.store import attempts, dead_letters
-from monitor.store.attempts import Stretch
-from monitor.store.backlog import SUSPECT_AFTER
-from monitor.store.database import Outage, Tx, cause
-from monitor.store.dead_letters import DeadLetter
+from monitor.store import Outage, Tx, cause
+from monitor.store.operations import attempts, dead_letters
+from monitor.store.operations.attempts import Stretch
+from monitor.store.operations.dead_letters import DeadLetter
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +42,8 @@ class Processor:
         """
         done = 0
         while done < len(records):
-            for batch, failures in self._batches(records[done:]):
-                if not self._attempt(batch, failures):
+            for batch, hopeless in self._batches(records[done:]):
+                if not self._attempt(batch, hopeless):
                     break
                 done += len(batch)
         self._patiently(self._relay.flush)
@@ -53,36 +52,27 @@ class Processor:
             if (record.timestamp or 0) > 0:
                 metrics.KAFKA_LATENCY.observe(max(0, published_at - record.timestamp / 1000))
 
-    def _batches(self, records: Records) -> Iterator[tuple[Records, int]]:
-        """Each with the number of times it has failed. Messages that have failed too often come one by one."""
+    def _batches(self, records: Records) -> Iterator[tuple[Records, bool]]:
         failed = self._patiently(lambda: self._unfinished(records))
-        if len(failed) < SUSPECT_AFTER:
-            yield records, 0
-            return
 
         def failures(record: ConsumerRecord) -> int:
             return sum(record.partition == part and first <= record.offset <= last for part, first, last in failed)
 
-        for suspect, run in groupby(records, lambda record: failures(record) >= SUSPECT_AFTER):
-            alike = list(run)
-            yield from (([record], failures(record)) for record in alike) if suspect else [(alike, 0)]
+        return poison.batches(records, failures) if failed else iter([(records, False)])
 
     def _unfinished(self, records: Records) -> list[Stretch]:
         with self._db.read() as tx:
             return attempts.unfinished(tx, {record.partition for record in records})
 
-    def _attempt(self, records: Records, failures: int) -> bool:
+    def _attempt(self, records: Records, hopeless: bool) -> bool:
         """Says whether it succeeded. A failure stays on record, as a crash would."""
-        documents, letters = _decode(records)
-        if failures >= MAX_ATTEMPTS:
-            why = f"handling it failed {MAX_ATTEMPTS} times, or crashed the worker"
-            documents, letters = [], [_letter(records[0], why)]
+        documents, letters = ([], [_letter(records[0], poison.CAUSE)]) if hopeless else _decode(records)
         stretches = _stretches(records)
         begun = self._write(lambda tx: self._begin(tx, stretches, letters))
         try:
             if documents:
                 self._patiently(lambda: self._handler.handle(documents))
-        except (UserError, Unavailable, *Outage):
+        except poison.BLAMELESS:
             self._write(lambda tx: attempts.cancel(tx, begun))
             raise
         except Exception as error:
@@ -117,7 +107,7 @@ class Processor:
             except (Unavailable, *Outage) as error:
                 failures += 1
                 log.error("A batch waits out an outage: %s", cause(error))
-                if self._stopping.wait(backoff(failures)):
+                if self._stopping.wait(backoff.doubling(failures)):
                     raise
 
 

@@ -9,11 +9,11 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.partitioner import DefaultPartitioner
 
 from monitor import metrics
-from monitor.documents import Document
+from monitor.documents.document import Document
 from monitor.runtime.kafka import topics
 from monitor.runtime.kafka.connection import Connection
 from monitor.settings import Settings
-from monitor.store.outbox import document_key
+from monitor.store.operations.outbox import document_key
 
 Message = tuple[str, bytes]
 """A key and a value."""

@@ -8,8 +8,8 @@ import orjson
 
 from monitor import metrics
 from monitor.runtime.kafka.publisher import Publisher
-from monitor.store import dead_letters, outbox
-from monitor.store.database import Database
+from monitor.store import Database
+from monitor.store.operations import dead_letters, outbox
 
 PARCELS_AT_ONCE = 20
 LONGEST_QUOTE = 256 << 10

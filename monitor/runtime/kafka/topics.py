@@ -4,7 +4,7 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import TopicAlreadyExistsError, for_code
 
 from monitor.settings import Settings
-from monitor.store.outbox import ALERTS, DEAD_LETTERS, RESULTS
+from monitor.store.operations.outbox import ALERTS, DEAD_LETTERS, RESULTS
 
 DOCUMENTS = "monitor.documents"
 GROUP = "monitor-workers"

@@ -8,8 +8,7 @@ from monitor.clock import now
 from monitor.errors import Unavailable, UserError
 from monitor.runtime.kafka.lag import Position
 from monitor.runtime.kafka.topics import DOCUMENTS
-from monitor.store import state
-from monitor.store.database import Database, Outage
+from monitor.store import Database, Outage, state
 
 
 class Watchdog:

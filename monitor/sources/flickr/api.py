@@ -9,18 +9,17 @@ from typing import Any, NamedTuple
 import flickrapi
 import requests
 
-from monitor import metrics
+from monitor import backoff, metrics
 from monitor.clock import now
-from monitor.documents import Document, InvalidDocument
+from monitor.documents.document import Document, InvalidDocument
 from monitor.errors import UserError
-from monitor.pipeline.collection import LIMITS
 from monitor.settings import Settings
-from monitor.sources import backoff
+from monitor.sources.collection import LIMITS
 from monitor.sources.downloads import USER_AGENT
 from monitor.sources.flickr.records import document_from_photo
-from monitor.store import call_budget
-from monitor.store.call_budget import Share
-from monitor.store.database import Database
+from monitor.store import Database
+from monitor.store.collection import call_budget
+from monitor.store.collection.call_budget import Share
 
 log = logging.getLogger(__name__)
 
@@ -140,7 +139,7 @@ class Api:
 
     def _back_off(self, error: Unavailable) -> None:
         self.failures += 1
-        seconds = backoff.seconds(self.failures, error.retry_after)
+        seconds = backoff.for_outside_server(self.failures, error.retry_after)
         metrics.FLICKR_CALLS.labels(error.outcome).inc()
         log.warning("%s. Calls pause for %.0f s.", str(error).rstrip("."), seconds)
         with self._db.write() as tx:

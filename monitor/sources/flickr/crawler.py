@@ -15,11 +15,11 @@ from monitor.sources.flickr import paging
 from monitor.sources.flickr.api import Api, NoCallFree, Refused, Unavailable
 from monitor.sources.inbox import Inbox
 from monitor.sources.subjects import BACKGROUND, FIRST_LOOK, Subject
-from monitor.store import cursors, gaps
-from monitor.store.backlog import Priority
-from monitor.store.call_budget import Share
-from monitor.store.cursors import Cursor, Purpose, Window
-from monitor.store.database import Database, Tx
+from monitor.store import Database, Tx
+from monitor.store.collection import cursors, gaps
+from monitor.store.collection.call_budget import Share
+from monitor.store.collection.cursors import Cursor, Purpose, Window
+from monitor.store.documents.backlog import Priority
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from monitor.store.cursors import Window
+from monitor.store.collection.cursors import Window
 
 RESULT_CAP = 4000
 CROWDED = 3000

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import orjson
 
-from monitor.documents import Document
+from monitor.documents.document import Document
 from monitor.settings import Settings
 from monitor.sources.flickr.records import document_from_photo
 

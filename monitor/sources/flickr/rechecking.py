@@ -8,16 +8,16 @@ from typing import Any
 
 from monitor import metrics
 from monitor.clock import now
-from monitor.documents import InvalidDocument
-from monitor.pipeline import erasing
+from monitor.documents.document import InvalidDocument
 from monitor.settings import Settings
 from monitor.sources.flickr.api import Api, NoCallFree, Refused, Unavailable
 from monitor.sources.flickr.records import document_from_photo
 from monitor.sources.inbox import Inbox
-from monitor.store import documents, rechecks
-from monitor.store.call_budget import Share
-from monitor.store.database import Database
-from monitor.store.documents import Stored
+from monitor.store import Database, Stored
+from monitor.store.collection import rechecks
+from monitor.store.collection.call_budget import Share
+from monitor.store.documents import documents
+from monitor.upkeep import erasing
 
 log = logging.getLogger(__name__)
 

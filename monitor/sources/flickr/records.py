@@ -6,10 +6,9 @@ from typing import Any
 from urllib.parse import quote
 
 from bmm.text import strip_html
-from monitor import fields
-from monitor.documents import Document, InvalidDocument, parse_document
-
-SOURCE = "flickr"
+from monitor.documents import fields
+from monitor.documents.document import Document, InvalidDocument, parse_document
+from monitor.documents.flickr_links import SOURCE
 
 LICENSES = {
     "0": "All Rights Reserved",

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 
 from monitor.analysis import browsing
 from monitor.discovery import alerts, candidates, search
-from monitor.pipeline import collection
-from monitor.store import candidates as stored
+from monitor.sources import collection
+from monitor.store.discovery import candidates as stored
 from monitor.web.api.events import summary
 from monitor.web.api.shapes import Body, Document, Event, Keys, Page
 from monitor.web.context import LARGEST_ID, Actor, Before, Db, Id, Limit, Limits

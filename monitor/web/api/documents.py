@@ -9,12 +9,12 @@ from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from monitor import documents
 from monitor.analysis import browsing, inspection
-from monitor.pipeline import exporting, receiving
-from monitor.pipeline.export_formats import MEDIA_TYPES, Format, render
-from monitor.store import documents as stored
-from monitor.store import verdicts
+from monitor.documents import document as posted
+from monitor.files import exporting, receiving
+from monitor.files.export_formats import MEDIA_TYPES, Format, render
+from monitor.store.console import verdicts
+from monitor.store.documents import documents as stored
 from monitor.web.api.shapes import Body, Document, Page
 from monitor.web.context import Actor, Blank, Chosen, Clean, Cursor, Db, EventId, Limit, Model, Number
 
@@ -22,7 +22,7 @@ routes = APIRouter(tags=["Documents"])
 
 CHUNK_BYTES = 2**18
 
-_ONE = documents.Document.model_json_schema()
+_ONE = posted.Document.model_json_schema()
 del _ONE["properties"]["image_hash"]
 _ONE["properties"]["label"] = {"type": "string", "description": "An event's name, which is created if need be."}
 _BATCH = {

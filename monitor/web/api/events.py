@@ -7,10 +7,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from monitor import typed
-from monitor.analysis import timeline
-from monitor.pipeline import status, tracking
-from monitor.store import events
-from monitor.store.database import Database
+from monitor.analysis import status, timeline
+from monitor.events import tracking
+from monitor.store import Database
+from monitor.store.events import events
 from monitor.web.api.shapes import Body, Event
 from monitor.web.context import Actor, Blank, Db, ThisEvent, Time
 

@@ -10,8 +10,9 @@ from pydantic import BaseModel, Field
 from monitor import typed
 from monitor.analysis import review
 from monitor.errors import NotFound
-from monitor.pipeline import labelling
-from monitor.store import audit, records
+from monitor.events import labelling
+from monitor.store.events import listings
+from monitor.store.operations import audit
 from monitor.web.api.shapes import Body, Document, Keys, Page
 from monitor.web.context import Actor, Before, Db, EventId, Limit
 from monitor.web.paging import paged
@@ -60,7 +61,7 @@ def review_queue(db: Db, event_id: EventId, limit: Annotated[int, Query(ge=1, le
 def add_labels(db: Db, actor: Actor, new: NewLabels) -> LabelIds:
     """Label documents. Their results follow at once."""
     with db.read() as tx:
-        missing = set(new.documents) - {record.pk for record in records.fetch(tx, new.documents)}
+        missing = set(new.documents) - {record.pk for record in listings.fetch(tx, new.documents)}
     if missing:
         raise NotFound(f"There is no document number {min(missing)}, so nothing was labelled.")
     return LabelIds(labels=labelling.label(db, new.documents, new.event, actor))

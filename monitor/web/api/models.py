@@ -7,9 +7,9 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from monitor.analysis import review
-from monitor.pipeline import status
-from monitor.store import audit, retrains
+from monitor.analysis import review, status
+from monitor.store.models import retrains
+from monitor.store.operations import audit
 from monitor.training import versions
 from monitor.web.api.shapes import Page
 from monitor.web.context import Actor, Before, Db, Id, Limit

@@ -6,7 +6,7 @@ from typing import Annotated, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from monitor.analysis.browsing import LARGEST_KEY
-from monitor.store.verdicts import Verdict
+from monitor.store.console.verdicts import Verdict
 
 T = TypeVar("T")
 

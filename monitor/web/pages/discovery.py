@@ -9,7 +9,7 @@ from monitor.analysis import browsing
 from monitor.analysis.browsing import PHOTOS_A_PAGE
 from monitor.discovery import search
 from monitor.errors import UserError
-from monitor.store import candidates
+from monitor.store.discovery import candidates
 from monitor.web.context import Before, Db, Id, Limits
 from monitor.web.pages.showing import show
 from monitor.web.paging import AfterCandidate, candidate_cursor, paged

@@ -8,7 +8,8 @@ from fastapi.responses import HTMLResponse
 
 from monitor.analysis import browsing, inspection, review
 from monitor.errors import NotFound
-from monitor.store import audit, images
+from monitor.store.documents import images
+from monitor.store.operations import audit
 from monitor.web.context import Before, Db, EventId, Model, Number
 from monitor.web.pages.showing import show
 from monitor.web.paging import paged

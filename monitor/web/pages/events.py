@@ -6,12 +6,14 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from monitor import typed
-from monitor.analysis import briefing, browsing, overview, review
+from monitor.analysis import briefing, browsing, overview, review, status
 from monitor.analysis.survey import MOST_SURVEYED, survey
 from monitor.discovery import alerts
-from monitor.pipeline import collection, status
-from monitor.store import backlog, documents, listings, models, timelines
-from monitor.store.events import NONE_ID
+from monitor.sources import collection
+from monitor.store import NONE_ID
+from monitor.store.documents import backlog, documents
+from monitor.store.events import listings, timelines
+from monitor.store.models import models
 from monitor.web.context import Chosen, Cursor, Db, ThisEvent, Time
 from monitor.web.pages.showing import noting, show
 from monitor.web.rendering import BRIEFING_POLICY, briefing_page

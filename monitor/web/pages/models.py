@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from monitor.analysis import browsing, review
-from monitor.store import models
+from monitor.store.models import models
 from monitor.training import versions
 from monitor.web.context import LARGEST_ID, Before, Db
 from monitor.web.pages.showing import show

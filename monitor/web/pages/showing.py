@@ -10,8 +10,8 @@ from fastapi.responses import HTMLResponse
 from starlette.background import BackgroundTask
 
 from monitor.analysis.browsing import Shown
-from monitor.store import rechecks
-from monitor.store.events import Catalogue
+from monitor.store import Catalogue
+from monitor.store.collection import rechecks
 from monitor.web.rendering import render
 
 

@@ -1,0 +1,1 @@
+"""What the compiled kernels share: how they are compiled, and a SIMD vector type."""

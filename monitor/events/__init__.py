@@ -1,0 +1,1 @@
+"""Tracked events: their definitions, limits, keywords and labels."""

@@ -1,0 +1,1 @@
+"""Candidates and alerts, and the documents that discovery and search read."""

@@ -1,0 +1,1 @@
+"""Documents with their images and full-text index, the backlog, and erasure."""

@@ -1,0 +1,1 @@
+"""Tracked events, labels and results, and the lists and timelines made of them."""

@@ -1,0 +1,1 @@
+"""Model versions, retrains, and the pool that they learn from."""
