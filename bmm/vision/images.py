@@ -39,7 +39,9 @@ class WorkingCopy:
 def working_copy(data: bytes) -> WorkingCopy:
     """The copy that is stored and featurized. The same bytes give the same copy. Raises `ImageError`."""
     picture = decode(data, WORKING_SIDE)
-    picture.thumbnail((WORKING_SIDE, WORKING_SIDE), Image.Resampling.HAMMING)
+    scale = min(1, WORKING_SIDE / max(picture.size))
+    width, height = (max(1, round(side * scale)) for side in picture.size)
+    picture = picture.resize((width, height), Image.Resampling.HAMMING, reducing_gap=2)
     picture.info.clear()
     jpeg = io.BytesIO()
     picture.save(jpeg, "JPEG", quality=_JPEG_QUALITY)
