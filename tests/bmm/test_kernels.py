@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 SCRIPT = """
-from bmm.compiled import kernel
+from bmm.kernels.compiling import kernel
 
 @kernel
 def double(x):

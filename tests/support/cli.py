@@ -7,6 +7,7 @@ import logging
 import os
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest import mock
@@ -27,6 +28,7 @@ class Monitor:
 
     def __call__(self, *arguments, status=0, stdin=None, apart=False, **settings):
         command, environment = self._command(arguments, settings)
+        apart = apart or threading.current_thread() is not threading.main_thread()  # there is only one sys.stdout
         if apart or arguments[0] in DAEMONS or "MONITOR_KAFKA_SERVERS" in environment:
             done = subprocess.run(command, env=environment, input=stdin, capture_output=True, text=True, timeout=900)
         else:

@@ -97,7 +97,7 @@ def test_an_interrupted_merge_is_finished_by_merging_again(db, monkeypatch):
     tracking.add(db, "volcano", "analyst", query="volcano")
     tracking.add(db, "eruption", "analyst")
     with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
-        patched.setattr(tracking, "settle", lambda *_: 1 / 0)
+        patched.setattr(tracking, "decide_results", lambda *_: 1 / 0)
         tracking.merge(db, "volcano", "eruption", "analyst")
     tracking.merge(db, "volcano", "eruption", "analyst")
     with db.read() as tx:

@@ -13,7 +13,7 @@ from tests.support.waiting import wait_for
 RESULT = ("event", "probability", "basis", "predicted", "model")
 
 
-@pytest.fixture(params=["embedded", "kafka"])
+@pytest.fixture(params=["embedded", pytest.param("kafka", marks=pytest.mark.servers)])
 def broker(request, monitor):
     """None in the embedded runtime."""
     if request.param == "embedded":
