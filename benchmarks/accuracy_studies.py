@@ -3,15 +3,15 @@
 These need many fits or a changed model, so they use the library. `python -m benchmarks.accuracy studies` runs them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from unittest import mock
 
 import numpy as np
 
 from benchmarks.accuracy_peers import peer_answers
 from benchmarks.accuracy_tasks import Task, as_post, labels_of
-from bmm.classifier import EventClassifier, blend
+from bmm.classifier import EventClassifier
+from bmm.classifier.scorer import TERMS
 from bmm.evaluation import classification_scores
 from bmm.posts import NONE
 from bmm.review import worth_labelling
@@ -33,23 +33,21 @@ def rare_event_figures(truth: np.ndarray, answers: np.ndarray) -> tuple[float, f
     return weights[right].sum() / max(weights[answers != NONE].sum(), 1e-12), right.sum() / (~background).sum()
 
 
-def fit(task: Task, seed: int) -> EventClassifier:
+def fit(task: Task, seed: int, terms: Collection[str] = tuple(TERMS)) -> EventClassifier:
     posts = [as_post(row) for row in task.train]
-    return EventClassifier(random_state=seed).fit(posts, labels_of(task.train), queries=task.queries)
+    return EventClassifier(random_state=seed, terms=terms).fit(posts, labels_of(task.train), queries=task.queries)
 
 
-def score(task: Task, seed: int) -> float:
+def score(task: Task, seed: int, terms: Collection[str] = tuple(TERMS)) -> float:
     (test,) = task.tests.values()
-    return macro_f1(labels_of(test), fit(task, seed).predict([as_post(row) for row in test]))
+    return macro_f1(labels_of(test), fit(task, seed, terms).predict([as_post(row) for row in test]))
 
 
 def what_topics_add(tasks: dict[str, Task]) -> Iterator[str]:
-    yield "\n| Task | Direct term alone | With the topic models | Gain |\n|---|---|---|---|"
-    silent = {name: getattr(blend, name)._replace(topics=0) for name in ("TEXT", "TEXT_PRIOR_SCALE")}
+    yield "\n| Task | Without the topic models | With them | Gain |\n|---|---|---|---|"
     for name in "closed", "open", "events only", "few labels", "keywords", "text alone":
         whole = np.mean([score(tasks[name], seed) for seed in SEEDS])
-        with mock.patch.multiple(blend, **silent):
-            direct = np.mean([score(tasks[name], seed) for seed in SEEDS])
+        direct = np.mean([score(tasks[name], seed, TERMS.keys() - {"topics"}) for seed in SEEDS])
         yield f"| {name} | {direct:.4f} | {whole:.4f} | {whole - direct:+.4f} |"
 
 

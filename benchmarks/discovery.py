@@ -14,7 +14,7 @@ from benchmarks.discovery_photos import synthetic_photos
 from benchmarks.discovery_stream import fresh_store, read
 from benchmarks.report import DATA, Row, show
 from benchmarks.scores import bcubed_f1, nmi, retrieval_f_score
-from bmm.discovery.clocks import DAY
+from bmm.clocks import DAY
 from bmm.discovery.clustering import cluster
 from bmm.posts import NONE, Post
 from bmm.text import post_text, words

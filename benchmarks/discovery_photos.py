@@ -9,7 +9,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bmm.discovery.clocks import DAY, HOUR
+from bmm.clocks import DAY, HOUR
 from bmm.posts import NONE, Post
 
 START = 1.3e9

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.report import DATA, Row, show
+from bmm.clocks import DAY, HOUR, MINUTE
 from bmm.discovery.bursts import WINDOWS, Traffic
-from bmm.discovery.clocks import DAY, HOUR, MINUTE
 from monitor.clock import now
 from monitor.discovery import finder
 from monitor.documents.document import Document, parse_document

@@ -8,7 +8,9 @@ from typing import Any
 
 _HOMES = {
     "BMMSLDA": "bmm.boosting",
+    "Definition": "bmm.definitions",
     "EventClassifier": "bmm.classifier",
+    "Limits": "bmm.definitions",
     "MMSLDA": "bmm.topics",
     "Post": "bmm.posts",
 }

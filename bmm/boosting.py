@@ -13,6 +13,8 @@ from bmm.topics.inference import Inference
 from bmm.topics.model import MMSLDA, joint_inference
 
 _ROUND_WEIGHTS = "says"  # their name in model files
+_FEWEST_TO_VALIDATE, _VALIDATED_SHARE = 1000, 0.1
+_LEAST_GAIN = 0.002  # in accuracy
 
 
 @dataclass(eq=False)
@@ -27,6 +29,8 @@ class BMMSLDA(TopicEstimator):
     max_unlabelled: unlabelled documents that join each round's topics.
     max_pool: labelled documents that are weighted and scored; a larger pool is thinned, its large classes first.
     None lifts any of the four limits.
+    n_iter_no_change: stop once so many rounds have not made the vote more accurate on a tenth of the pool, which is
+        held out. None runs all rounds, and so does a pool of fewer than 1,000 documents.
 
     After `fit`: `classes_`, `estimators_`, `estimator_weights_` (α) and `round_errors_` (ε).
 
@@ -46,6 +50,7 @@ class BMMSLDA(TopicEstimator):
     max_sample: int | None = 7_000
     max_unlabelled: int | None = 3_000
     max_pool: int | None = 60_000
+    n_iter_no_change: int | None = None
 
     @classmethod
     def paper(cls, **settings: Any) -> Self:
@@ -83,11 +88,15 @@ class BMMSLDA(TopicEstimator):
         round_weights = []
         # An empty document is wrong whatever is learned, so it gets no weight to attract more with.
         weights = has_words[pool].astype(float)
+        held = self._held_out(truth, rng) & has_words[pool]
+        weights[held], votes, accuracies = 0, np.zeros((held.sum(), len(classes))), []
         for done in range(1, self.n_rounds + 1):
-            rows = np.append(pool[draw(truth, weights, quota, rng)], rng.permutation(unlabelled)[: self.max_unlabelled])
+            drawn = pool[~held][draw(truth[~held], weights[~held], quota, rng)]
+            rows = np.append(drawn, rng.permutation(unlabelled)[: self.max_unlabelled])
             sample_labels = np.where(labels[rows] == UNLABELLED, None, labels[rows].astype(object))
             model = self._member(rng).fit([matrix[rows] for matrix in matrices], sample_labels, seed_words)
-            wrong = model.predict(pool_matrices) != truth
+            chances = model.predict_proba(pool_matrices)
+            wrong = chances.argmax(axis=1) != truth
             model.classes_, model._inference = classes, None  # names for its codes; its tables are not needed again
             error, round_weight, weights = reweigh(weights, wrong, len(classes), self.max_weight)
             self.estimators_.append(model)
@@ -95,6 +104,12 @@ class BMMSLDA(TopicEstimator):
             round_weights.append(round_weight)
             if progress:
                 progress(done / self.n_rounds)
+            if self.n_iter_no_change and held.any():
+                votes = votes + round_weight * chances[held]
+                accuracies.append(np.mean(votes.argmax(axis=1) == truth[held]))
+                earlier = accuracies[: -self.n_iter_no_change]
+                if earlier and max(accuracies) < max(earlier) + _LEAST_GAIN:
+                    break
         self.estimator_weights_ = np.array(round_weights) if any(round_weights) else np.ones(len(round_weights))
         self.classes_ = classes
         return self
@@ -115,6 +130,14 @@ class BMMSLDA(TopicEstimator):
         """The accuracy after each round."""
         for votes in self.staged_predict_proba(X):
             yield float(np.mean(self.classes_[votes.argmax(axis=1)] == np.asarray(y)))
+
+    def _held_out(self, truth: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The documents that early stopping judges by. A small class can spare none."""
+        held = np.zeros(len(truth), bool)
+        if self.n_iter_no_change and self.n_rounds > self.n_iter_no_change and len(truth) >= _FEWEST_TO_VALIDATE:
+            for rows in _by_class(truth, rng.random(len(truth))):
+                held[rows[: int(_VALIDATED_SHARE * len(rows))]] = True
+        return held
 
     def _member(self, rng: np.random.Generator) -> MMSLDA:
         settings = {setting.name: getattr(self, setting.name) for setting in fields(MMSLDA)}

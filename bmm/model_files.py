@@ -5,13 +5,13 @@ Nothing is pickled, so reading a file runs no code, and the same model always gi
 
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import IO, Any
 
 import numpy as np
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 File = str | PathLike[str] | IO[bytes]
 
@@ -34,18 +34,19 @@ def write(file: File, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray
 
 
 def read(file: File) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The header and the arrays, as they were written. The zip's checksums reveal damage."""
+    """The header, with the file's "format" added, and the arrays. The zip's checksums reveal damage."""
     try:
         with zipfile.ZipFile(file) as archive:
             if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
                 raise ValueError("it is compressed")  # so a file never unpacks to more than its own size
             envelope = json.loads(archive.read(_HEADER))
-            if envelope["format"] == FORMAT_VERSION:
+            if envelope["format"] in range(1, FORMAT_VERSION + 1):
                 names = [name for name in archive.namelist() if name != _HEADER]
-                return envelope["header"], {name.removesuffix(_SUFFIX): _array(archive, name) for name in names}
+                header = envelope["header"] | {"format": envelope["format"]}
+                return header, {name.removesuffix(_SUFFIX): _array(archive, name) for name in names}
     except (zipfile.BadZipFile, EOFError, KeyError, MemoryError, RuntimeError, TypeError, ValueError) as error:
         raise ModelFileError(f"not a readable model file: {error}") from error
-    raise ModelFileError(f"the model file has format {envelope['format']}; this version reads format {FORMAT_VERSION}")
+    raise ModelFileError(f"the model file has format {envelope['format']}; this version reads up to {FORMAT_VERSION}")
 
 
 def nested(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -62,3 +63,20 @@ def part(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]
 def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     with archive.open(name) as member:
         return np.lib.format.read_array(member, allow_pickle=False)
+
+
+def pack_words(words: Sequence[str]) -> np.ndarray:
+    """Words, which hold no spaces, as one array of bytes."""
+    return np.frombuffer(" ".join(words).encode(), np.uint8)
+
+
+def unpack_words(array: np.ndarray) -> list[str]:
+    return array.tobytes().decode().split()
+
+
+def pack_json(value: Any) -> np.ndarray:
+    return np.array(json.dumps(value, sort_keys=True).encode())
+
+
+def unpack_json(array: np.ndarray) -> Any:
+    return json.loads(array.item())

@@ -19,7 +19,7 @@ class Post:
     """Every field is optional. Times are Unix seconds; `description` may hold HTML.
 
     `image` is an encoded image file, or the features that an `ImageFeaturizer` made from one.
-    `image_print` is its perceptual hash, by which reposts are found.
+    `image_print` is its perceptual hash, by which reposts are found. `received_at` is when the post reached you.
     """
 
     title: str = ""
@@ -32,3 +32,4 @@ class Post:
     uploaded_at: float | None = None
     latitude: float | None = None
     longitude: float | None = None
+    received_at: float | None = None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bmm.posts import Post
@@ -15,7 +14,7 @@ TERMS_FOR_A_HIT = 2
 
 _TERM = re.compile(r'(-?)(?:"([^"]*)"|([^\s",;，、]+))')
 _QUOTES = str.maketrans("“”„«»", '"""""')
-_HASHTAG = re.compile(r"#(\w+)")
+HASHTAG = re.compile(r"#(\w+)")
 _SHORTEST_INSIDE_A_TAG = 4
 
 
@@ -29,7 +28,7 @@ class Searchable:
     @classmethod
     def of(cls, post: Post) -> Searchable:
         text = post_text(post)
-        return cls(f" {' '.join(words(text))} ", fold(" ".join([*post.tags, *_HASHTAG.findall(text)])))
+        return cls(f" {' '.join(words(text))} ", fold(" ".join([*post.tags, *HASHTAG.findall(text)])))
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,24 +90,3 @@ class Query:
         """How many wanted terms the text holds, or 0 if they are too few for a hit or it is ruled out."""
         found = sum(term.occurs(text) for term in self.wanted)
         return found if found >= min(TERMS_FOR_A_HIT, len(self.wanted)) and not self.rules_out(text) else 0
-
-
-def keyword_hits(posts: Sequence[Post], queries: Mapping[str, str]) -> list[str | None]:
-    """For each post, the event whose query it matches best; None if there is none, or a tie.
-
-    A post must hold two of a query's terms, or its only one. Its result does not depend on the other posts.
-
-    >>> keyword_hits([Post(tags=["calgaryflood"]), Post(title="A flood")], {"alberta": "calgary flood"})
-    ['alberta', None]
-    """
-    parsed = {event: Query.parse(query) for event, query in queries.items()}
-    if not parsed:
-        return [None] * len(posts)
-    return [_best_event(Searchable.of(post), parsed) for post in posts]
-
-
-def _best_event(text: Searchable, queries: Mapping[str, Query]) -> str | None:
-    strengths = {event: query.strength(text) for event, query in queries.items()}
-    most = max(strengths.values())
-    best = [event for event, strength in strengths.items() if strength == most]
-    return best[0] if most and len(best) == 1 else None

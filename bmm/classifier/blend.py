@@ -1,43 +1,41 @@
 """Turns the terms' scores into probabilities, with weights that held-out labels correct."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import minimize
 
-NO_SCORE = -20.0
-"""The score of an event that a model cannot predict."""
+from bmm.classifier.pool import membership
+
+Mix = Mapping[str, float]
+"""An event's logit is the sum of the terms' scores times these weights, plus the "intercept". That of none is 0."""
 
 
 class Scores(NamedTuple):
-    """What each term says, (posts, events). `pictures` has NaN rows for posts without an image."""
+    """What each term says, (posts, events). "pictures" has NaN rows for posts without an image.
 
-    direct: np.ndarray
-    topics: np.ndarray
-    pictures: np.ndarray
+    `possible` is (posts, events), and false where an event does not admit a post or the model cannot predict it.
+    """
+
+    terms: dict[str, np.ndarray]
     has_words: np.ndarray
+    possible: np.ndarray
+
+    @property
+    def pictured(self) -> np.ndarray:
+        return ~np.isnan(self.terms["pictures"][:, 0]) if "pictures" in self.terms else np.zeros_like(self.has_words)
 
     def take(self, rows: np.ndarray) -> "Scores":
-        return Scores(*(part[rows] for part in self))
+        return Scores(
+            {name: each[rows] for name, each in self.terms.items()}, self.has_words[rows], self.possible[rows]
+        )
 
-
-class Mix(NamedTuple):
-    """An event's logit is `sharpness` × (the weighted scores − `threshold`), and that of no event is 0."""
-
-    sharpness: float
-    threshold: float
-    direct: float
-    topics: float
-    pictures: float
-
-    def logits(self, scores: Scores) -> np.ndarray:
+    def logits(self, mix: Mix) -> np.ndarray:
         """(posts, events)"""
-        # A majority of the vote is full support. More would only favour look-alike events, which share the topics.
-        mixed = self.direct * scores.direct + self.topics * (np.minimum(2 * scores.topics, 1) - 0.5)
-        if self.pictures:
-            mixed += self.pictures * scores.pictures
-        return self.sharpness * (mixed - self.threshold)
+        weighted = (mix[name] * scores for name, scores in self.terms.items() if mix.get(name))
+        return sum(weighted, np.where(self.possible, mix["intercept"], -np.inf))
 
 
 def log_probabilities(logits: np.ndarray) -> np.ndarray:
@@ -48,21 +46,18 @@ def log_probabilities(logits: np.ndarray) -> np.ndarray:
 
 
 # Where each mix starts, and the standard deviation within which labels may move each of its values.
-TEXT, TEXT_PRIOR_SCALE = Mix(6, -0.65, 1, 0.5, 0), Mix(1, 0.02, 0, 0.05, 0)
-PICTURE, PICTURE_PRIOR_SCALE = Mix(3, 0, 0, 0, 1), Mix(2, 0.5, 0, 0, 0)
-BOTH_PRIOR_SCALE = Mix(1, 0.2, 0, 0, 0.3)
+TEXT = {"keywords": 3.0, "mixture": 0.25, "names": 1.5, "direct": 2.2, "topics": 0.8, "intercept": 0.4}
+TEXT_PRIOR_SCALE = {"keywords": 1.0, "mixture": 0.1, "names": 0.5, "direct": 1.0, "topics": 0.3, "intercept": 0.3}
+PICTURE, PICTURE_PRIOR_SCALE = {"pictures": 3.0, "intercept": 0.0}, {"pictures": 2.0, "intercept": 1.5}
+BESIDE_WORDS, BESIDE_WORDS_PRIOR_SCALE = 1.8, {"pictures": 1.8, "intercept": 1.2}
 PICTURE_SKILL, PICTURE_EVIDENCE = 0.62, 3.0
 """Beside words, pictures count only if they have this skill alone, or raise the held-out log-likelihood so much."""
-SKILFUL_PICTURE = 0.3
-POSTS_FOR_TOPICS = 1000
-"""Topics need many posts. In a pool of this size their vote starts at half its weight."""
-THRESHOLD_PRIOR_SCALE_WITHOUT_BACKGROUND = 0.5
-DRIFT = 0.4
+INTERCEPT_PRIOR_SCALE_WITHOUT_BACKGROUND = 3.0
+DRIFT = {"mixture": 4.0, "direct": 0.4}
 """An event's words move on, so its future posts will score about this much less than its held-out ones."""
 STRANGERS, STRANGERS_WITHOUT_BACKGROUND = 0.6, 0.004
 """The weight of the posts of left-out events, beside a weight of 1 for those of the tracked ones."""
 
-_BLUNTEST = 0.1
 _PRIOR_FREEDOM = 30  # its tails let many labels overrule the starting values altogether
 
 
@@ -73,6 +68,26 @@ class HeldOut:
     scores: Scores
     codes: np.ndarray
     strangers: np.ndarray
+
+    @classmethod
+    def joined(cls, folds: Sequence["HeldOut"], n_events: int) -> Self:
+        """A fold may lack the picture term, if its images show only one class."""
+        nothing = Scores({}, np.empty(0, bool), np.empty((0, n_events), bool))
+        folds = [cls(nothing, np.empty(0, int), np.empty(0, bool)), *folds]
+        parts = [fold.scores for fold in folds]
+        terms = {
+            name: np.concatenate([each.terms.get(name, np.full(each.possible.shape, np.nan)) for each in parts])
+            for name in dict.fromkeys(name for each in parts for name in each.terms)
+        }
+        has_words, possible = (
+            np.concatenate([each.has_words for each in parts]),
+            np.vstack([each.possible for each in parts]),
+        )
+        codes, strangers = (
+            np.concatenate([fold.codes for fold in folds]),
+            np.concatenate([fold.strangers for fold in folds]),
+        )
+        return cls(Scores(terms, has_words, possible), codes, strangers)
 
 
 @dataclass(frozen=True)
@@ -85,45 +100,46 @@ class Blend:
 
     def probabilities(self, scores: Scores, pictured_events: np.ndarray | bool) -> np.ndarray:
         """(posts, events + 1), with no event last. A picture says nothing about an event that never had one."""
-        logits = self.text.logits(scores)
-        pictured = ~np.isnan(scores.pictures[:, 0])
+        logits, pictured = scores.logits(self.text), scores.pictured
         if pictured.any():
             for mix, rows in (self.both, pictured & scores.has_words), (self.picture, pictured & ~scores.has_words):
-                logits[rows] = np.where(pictured_events, mix.logits(scores.take(rows)), logits[rows])
+                logits[rows] = np.where(pictured_events, scores.take(rows).logits(mix), logits[rows])
         return np.exp(log_probabilities(logits))
 
     @classmethod
-    def fit(cls, held_out: HeldOut, n_posts: int, has_background: bool) -> "Blend":
+    def fit(cls, held_out: HeldOut, has_background: bool) -> Self:
         """Without labels the mixes stay where they start, and a picture counts only where there are no words.
 
-        If the pool has unlabelled posts but no label says `none`, the labels cannot tell where the threshold
-        belongs. If it has neither, the stream is taken to hold little but the tracked events.
+        If the pool has unlabelled posts but no label says `none`, the labels cannot tell how sure to be of an event.
+        If it has neither, the stream is taken to hold little but the tracked events.
         """
-        scores = held_out.scores
-        pictured = ~np.isnan(scores.pictures[:, 0])
-        says_none = held_out.codes == scores.direct.shape[1]
+        scores, pictured = held_out.scores, held_out.scores.pictured
+        says_none = held_out.codes == scores.possible.shape[1]
 
         def fitted(start: Mix, prior_scale: Mix, rows: np.ndarray) -> _Fit:
             if not has_background:
-                prior_scale = prior_scale._replace(threshold=THRESHOLD_PRIOR_SCALE_WITHOUT_BACKGROUND)
+                prior_scale = {**prior_scale, "intercept": INTERCEPT_PRIOR_SCALE_WITHOUT_BACKGROUND}
             elif not says_none[rows].any():
-                prior_scale = prior_scale._replace(threshold=0)
+                prior_scale = {name: scale for name, scale in prior_scale.items() if name == "pictures"}
             return _most_likely(start, prior_scale, held_out, rows, has_background)
 
-        trust = n_posts / (n_posts + POSTS_FOR_TOPICS)
-        text = fitted(TEXT._replace(topics=TEXT.topics * trust), TEXT_PRIOR_SCALE, scores.has_words).mix
+        text = fitted(TEXT, TEXT_PRIOR_SCALE, scores.has_words).mix
+        if not pictured.any():
+            return cls(text, text, PICTURE)
         picture = fitted(PICTURE, PICTURE_PRIOR_SCALE, pictured).mix
         # Where the words are nearly always right the labels say little about the picture, but its own skill does.
         skilful = _picture_skill(held_out, pictured & ~says_none & ~held_out.strangers) > PICTURE_SKILL
-        both = fitted(text._replace(pictures=SKILFUL_PICTURE * skilful), BOTH_PRIOR_SCALE, scores.has_words & pictured)
-        blind = fitted(text, BOTH_PRIOR_SCALE._replace(pictures=0), scores.has_words & pictured)
-        helps = both.mix.pictures > 0 and (skilful or both.evidence - blind.evidence > PICTURE_EVIDENCE)
+        rows = scores.has_words & pictured
+        both = fitted({**text, "pictures": BESIDE_WORDS * skilful}, BESIDE_WORDS_PRIOR_SCALE, rows)
+        blind = fitted(text, {"intercept": BESIDE_WORDS_PRIOR_SCALE["intercept"]}, rows)
+        helps = both.mix["pictures"] > 0 and (skilful or both.evidence - blind.evidence > PICTURE_EVIDENCE)
         return cls(text, both.mix if helps else text, picture)
 
 
 def _picture_skill(held_out: HeldOut, rows: np.ndarray) -> float:
     """How well pictures alone tell the events apart, each event counting alike: 0 is chance and 1 is perfect."""
-    truth, guesses = held_out.codes[rows], held_out.scores.pictures[rows].argmax(axis=1)
+    scores = held_out.scores.take(rows)
+    truth, guesses = held_out.codes[rows], scores.logits(PICTURE).argmax(axis=1)
     recalls = [np.mean(guesses[truth == event] == event) for event in np.unique(truth)]
     return float(sum(recalls) - 1) / (len(recalls) - 1) if len(recalls) > 1 else 0.0
 
@@ -136,24 +152,31 @@ class _Fit(NamedTuple):
 def _most_likely(start: Mix, prior_scale: Mix, held_out: HeldOut, rows: np.ndarray, has_background: bool) -> _Fit:
     """The mix with the highest log-posterior, given these held-out rows and a Student prior round `start`."""
     scores, strangers = held_out.scores.take(rows), held_out.strangers[rows]
-    none = scores.direct.shape[1]
+    none, free = scores.possible.shape[1], [name for name in prior_scale if name in {*scores.terms, "intercept"}]
     truth = np.where(strangers, none, held_out.codes[rows])
-    if not (truth != none).any():
+    members = membership(truth, none)
+    if not members.any() or not free:
         return _Fit(start, 0)
-    stranger_weight, drift = (STRANGERS, DRIFT) if has_background else (STRANGERS_WITHOUT_BACKGROUND, 0)
-    scores = scores._replace(direct=scores.direct - drift * (truth != none)[:, None])
-    weights = np.where(strangers, stranger_weight * (truth != none).sum() / max(strangers.sum(), 1), 1)
-    free = np.flatnonzero(prior_scale)
+    stranger_weight, drift = (STRANGERS, DRIFT) if has_background else (STRANGERS_WITHOUT_BACKGROUND, {})
+    for name in drift.keys() & scores.terms.keys():
+        scores.terms[name] -= drift[name] * (truth != none)[:, None]
+    weights = np.where(strangers, stranger_weight * members.sum() / max(strangers.sum(), 1), 1)
+    scores.possible[members] = True  # a label stands over an event's limits
+    slopes = [prior_scale[name] * scores.terms.get(name, 1) for name in free]
 
     def mix_at(steps: np.ndarray) -> Mix:
-        values = np.array(start, float)
-        values[free] += steps * np.array(prior_scale)[free]
-        return Mix(max(float(values[0]), _BLUNTEST), *values[1:].tolist())
+        return {
+            **start,
+            **{name: start[name] + step * prior_scale[name] for name, step in zip(free, steps.tolist(), strict=True)},
+        }
 
-    def loss(steps: np.ndarray) -> float:
-        found = log_probabilities(mix_at(steps).logits(scores))[np.arange(len(truth)), truth]
+    def loss(steps: np.ndarray) -> tuple[float, np.ndarray]:
+        found = log_probabilities(scores.logits(mix_at(steps)))
+        errors = weights[:, None] * (np.exp(found[:, :-1]) - members)
         surprise = _PRIOR_FREEDOM / 2 * np.log1p(steps**2 / _PRIOR_FREEDOM).sum()
-        return float((surprise - (weights * found).sum()) / len(truth))
+        gradient = steps / (1 + steps**2 / _PRIOR_FREEDOM) + [(errors * slope).sum() for slope in slopes]
+        return float(surprise - (weights * found[np.arange(len(truth)), truth]).sum()), gradient
 
-    best = minimize(loss, np.zeros(len(free)), method="BFGS", options={"eps": 1e-3, "maxiter": 30})
-    return _Fit(mix_at(best.x), -best.fun * len(truth))
+    bounds = [(None if name == "intercept" else -start[name] / prior_scale[name], None) for name in free]
+    best = minimize(loss, np.zeros(len(free)), jac=True, method="L-BFGS-B", bounds=bounds)
+    return _Fit(mix_at(best.x), -best.fun)

@@ -1,4 +1,4 @@
-"""A batch of posts as a matrix over its own words."""
+"""A batch of posts as the model reads it: a matrix over its own words, and images."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,15 +10,19 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from bmm.clocks import happened_at
+from bmm.definitions import Limits
 from bmm.posts import Post
 from bmm.text import post_text, strip_html, words
 from bmm.text.tokens import token_words, tokens
+from bmm.vision.features import ImageFeatures
 
 TAG_WEIGHT = 1.6
 """An author chooses tags to say what a post is about."""
 MAX_WORDS = 300
 """Distinct words read from a post's title and description, and again from its tags."""
 
+_MAX_STUDIED = 10_000  # posts from which spellings are learned
 _FILE_NAME = re.compile(
     r"(?:_?(?:img|mg|dsc[fn]?|dji|gopr|pxl|pict?|cimg|imgp|sam|image|photo)[-_ ]?\d{3}|p\d{7})[-_ \d()]*"
     r"(?:\.(?:jpe?g|png|heic))?|untitled",
@@ -26,6 +30,7 @@ _FILE_NAME = re.compile(
 )
 
 Bag = Mapping[str, float]
+Images = Sequence[ImageFeatures | None]
 
 
 def prose(post: Post) -> str:
@@ -83,10 +88,42 @@ class Corpus:
     def posts_per_word(self) -> np.ndarray:
         return np.bincount(self.rows.indices, minlength=len(self.words))
 
+    def holding(self, words: Iterable[str]) -> np.ndarray:
+        """Whether each post holds any of these words."""
+        wanted = set(words)
+        return self.rows @ np.array([word in wanted for word in self.words], np.float32) > 0
 
-def only(rows: sparse.csr_array, kept: np.ndarray) -> sparse.csr_array:
-    """The rows with just the words that the mask keeps."""
-    return rows @ sparse.diags_array(kept, dtype=np.float32)
+    def columns_in(self, vocabulary: Mapping[str, int]) -> np.ndarray:
+        """Each word's place in another vocabulary, or -1."""
+        return np.array([vocabulary.get(word, -1) for word in self.words], np.int32)
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """`times` has NaN for a post without one. `admitted` is (posts, events): whether it is within their limits."""
+
+    posts: Sequence[Post]
+    corpus: Corpus
+    images: Images
+    times: np.ndarray
+    admitted: np.ndarray
+
+    @classmethod
+    def of(cls, posts: Sequence[Post], corpus: Corpus, images: Images, limits: Sequence[Limits]) -> Self:
+        admitted = np.ones((len(posts), len(limits)), bool)
+        for event, limit in enumerate(limits):
+            if limit:
+                admitted[:, event] = [limit.admit(post) for post in posts]
+        return cls(posts, corpus, images, np.array([happened_at(post) for post in posts], float), admitted)
+
+    @property
+    def n_events(self) -> int:
+        return self.admitted.shape[1]
+
+    def take(self, rows: np.ndarray) -> "Batch":
+        posts, images = [self.posts[row] for row in rows], [self.images[row] for row in rows]
+        corpus = Corpus(self.corpus.words, self.corpus.rows[rows])
+        return Batch(posts, corpus, images, self.times[rows], self.admitted[rows])
 
 
 def spellings(posts: Sequence[Post], stems: Iterable[str]) -> list[str]:
@@ -95,7 +132,7 @@ def spellings(posts: Sequence[Post], stems: Iterable[str]) -> list[str]:
     >>> spellings([Post(title="Wildfires near Boulder")], ["wildfir", "smoke"])
     ['wildfires', 'smoke']
     """
-    written = Counter(token for post in posts for token in tokens(post_text(post)))
+    written = Counter(token for post in posts[:: len(posts) // _MAX_STUDIED + 1] for token in tokens(post_text(post)))
     usual: dict[str, str] = {}
     for token, _ in written.most_common():
         if len(found := token_words(token.lower())) == 1:

@@ -3,24 +3,24 @@
 It is fitted apart from the text. In a joint fit the words explain every training post, and the image learns nothing.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from bmm.boosting import thin
+from bmm.classifier.corpus import Batch, Images
 from bmm.classifier.margins import fit_margins
 from bmm.classifier.pool import membership
 from bmm.topics.corpus import UNLABELLED
+from bmm.topics.estimator import Arrays
 from bmm.vision.features import ImageFeatures
 
 MAX_PICTURES = 10_000
 N_EPOCHS = 10
 COST = 0.7
 INTERCEPT = -1.0
-
-Images = Sequence[ImageFeatures | None]
 
 _NO_WORDS = np.empty(0, np.int32)
 
@@ -46,8 +46,9 @@ class PictureTerm:
         """Which events had an image to learn from. Nothing moves the others' weights from zero."""
         return np.asarray(self.weights.any(axis=0))
 
-    def scores(self, images: Images) -> np.ndarray:
+    def scores(self, batch: Batch) -> np.ndarray:
         """(posts, events). Rows are NaN for posts with no image that this term can read."""
+        images = batch.images
         scores = np.full((len(images), self.weights.shape[1]), np.nan, np.float32)
         n_inputs, embedded = len(self.weights) - 1, bool(self.uses_embedding)
         rows = [row for row, image in enumerate(images) if _readable(image, n_inputs, embedded)]
@@ -55,6 +56,13 @@ class PictureTerm:
             inputs = _inputs([images[row] for row in rows], n_inputs, embedded)
             scores[rows] = inputs @ self.weights[:-1] + (INTERCEPT + self.weights[-1])
         return scores
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return vars(self)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(**arrays)
 
 
 class PictureLearner:

@@ -1,50 +1,64 @@
-"""The topic term: the boosted mm-SLDA models' vote, with the vocabulary that they know."""
+"""The topic term: the boosted mm-SLDA models' vote, with the vocabularies that they know."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from bmm import model_files
 from bmm.boosting import BMMSLDA
-from bmm.classifier.corpus import Corpus
-from bmm.classifier.pictures import Images, visual_words
+from bmm.classifier.corpus import Batch
+from bmm.classifier.pictures import visual_words
+from bmm.classifier.timeline import bins_of
+from bmm.model_files import nested, pack_words, part, unpack_words
 from bmm.topics.corpus import UNLABELLED
+from bmm.topics.estimator import Arrays
 from bmm.topics.model import MOST_TOPICS
 
 
+@dataclass(frozen=True)
 class TopicTerm:
-    """`stems` is the text vocabulary, and `spelled` the same words as people write them."""
+    """The modalities are the text, and then those of visual words, names and periods of time that are not empty.
 
-    def __init__(self, ensemble: BMMSLDA, stems: list[str], spelled: list[str], n_visual_words: int) -> None:
-        self.ensemble, self.stems, self.spelled, self.n_visual_words = ensemble, stems, spelled, n_visual_words
-        self._column_of = {stem: column for column, stem in enumerate(stems)}
+    `stems` is the text vocabulary, and `spelled` the same words as people write them. `names` are places in it.
+    """
+
+    ensemble: BMMSLDA
+    stems: list[str]
+    spelled: list[str]
+    n_visual_words: int
+    names: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    periods: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def fit(
         self,
-        corpus: Corpus,
-        images: Images,
+        batch: Batch,
         codes: np.ndarray,
-        keywords: Sequence[Sequence[str]],
+        keywords: Sequence[Sequence[str]] = (),
         progress: Callable[[float], None] | None = None,
     ) -> Self:
         """Each event's first topic forms around its `keywords`."""
         seeds = [[self._column_of[stem] for stem in stems if stem in self._column_of] for stems in keywords]
         labels = [None if code == UNLABELLED else code for code in codes.tolist()]
-        self.ensemble.fit(self._matrices(corpus, images), labels, seeds[:MOST_TOPICS], progress)
+        self.ensemble.fit(self._matrices(batch), labels, seeds[:MOST_TOPICS], progress)
         return self
 
-    def votes(self, corpus: Corpus, images: Images, n_classes: int) -> np.ndarray:
-        """(posts, classes), by class code. A class that had no label gets 0."""
-        found = self.ensemble.predict_proba(self._matrices(corpus, images))
+    def votes(self, batch: Batch, n_classes: int) -> np.ndarray:
+        """(posts, classes), for the first so many class codes. A class that had no label gets 0."""
+        found, classes = self.ensemble.predict_proba(self._matrices(batch)), self.ensemble.classes_
         votes = np.zeros((len(found), n_classes))
-        votes[:, self.ensemble.classes_] = found
+        votes[:, classes[classes < n_classes]] = found[:, classes < n_classes]
         return votes
 
-    def proportions(self, corpus: Corpus, images: Images) -> np.ndarray:
+    def scores(self, batch: Batch) -> np.ndarray:
+        """A majority of the vote is full support. More would only favour look-alike events, which share the topics."""
+        return np.minimum(2 * self.votes(batch, batch.n_events), 1) - 0.5
+
+    def proportions(self, batch: Batch) -> np.ndarray:
         """(posts, topics), for the first round's topics: it alone saw an unweighted sample."""
-        return self.ensemble.estimators_[0].transform(self._matrices(corpus, images))
+        return self.ensemble.estimators_[0].transform(self._matrices(batch))
 
     def top_words(self, n: int) -> list[list[tuple[str, float]]]:
         """The likeliest words of each of the first round's topics, with their probabilities."""
@@ -54,21 +68,43 @@ class TopicTerm:
         ]
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        words = {"stems": self.stems, "spelled": self.spelled}
-        arrays = {name: np.frombuffer(" ".join(listed).encode(), np.uint8) for name, listed in words.items()}
-        ensemble = model_files.nested("ensemble", self.ensemble.to_arrays())
-        return {**arrays, **ensemble, "n_visual_words": np.array(self.n_visual_words)}
+        words = {"stems": pack_words(self.stems), "spelled": pack_words(self.spelled)}
+        others = {"n_visual_words": np.array(self.n_visual_words), "names": self.names, "periods": self.periods}
+        return words | others | nested("ensemble", self.ensemble.to_arrays())
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        stems, spelled = (arrays[name].tobytes().decode().split() for name in ("stems", "spelled"))
-        ensemble = BMMSLDA.from_arrays(model_files.part("ensemble", arrays))
-        return cls(ensemble, stems, spelled, int(arrays["n_visual_words"]))
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        ensemble, words = BMMSLDA.from_arrays(part("ensemble", arrays)), (arrays["stems"], arrays["spelled"])
+        stems, spelled = map(unpack_words, words)
+        return cls(ensemble, stems, spelled, int(arrays["n_visual_words"]), arrays["names"], arrays["periods"])
 
-    def _matrices(self, corpus: Corpus, images: Images) -> list[sparse.csr_array]:
-        columns = np.array([self._column_of.get(word, -1) for word in corpus.words], np.int32)[corpus.rows.indices]
-        known = columns >= 0
-        starts = np.append(0, known.cumsum())[corpus.rows.indptr]
-        arrays = np.floor(corpus.rows.data[known]), columns[known], starts
-        text = sparse.csr_array(arrays, shape=(len(images), max(len(self.stems), 1)))
-        return [text, visual_words(images, self.n_visual_words)] if self.n_visual_words else [text]
+    @cached_property
+    def _column_of(self) -> dict[str, int]:
+        return {stem: column for column, stem in enumerate(self.stems)}
+
+    @cached_property
+    def _name_of(self) -> np.ndarray:
+        """Each stem's place among the names, or -1. The last entry is for unknown words."""
+        places = np.full(len(self.stems) + 1, -1, np.int32)
+        places[self.names] = np.arange(len(self.names))
+        return places
+
+    def _matrices(self, batch: Batch) -> list[sparse.csr_array]:
+        rows = batch.corpus.rows
+        columns = batch.corpus.columns_in(self._column_of)[rows.indices]
+        matrices = [_counts(np.floor(rows.data), columns, rows.indptr, max(len(self.stems), 1))]
+        if self.n_visual_words:
+            matrices.append(visual_words(batch.images, self.n_visual_words))
+        if len(self.names):
+            matrices.append(_counts(np.floor(rows.data), self._name_of[columns], rows.indptr, len(self.names)))
+        if len(self.periods):
+            bins = np.where(np.isnan(batch.times) | ~batch.corpus.has_words, -1, bins_of(batch.times, self.periods))
+            matrices.append(_counts(np.ones(len(bins)), bins, np.arange(len(bins) + 1), len(self.periods)))
+        return matrices
+
+
+def _counts(amounts: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int) -> sparse.csr_array:
+    """A matrix of the entries whose column is not -1."""
+    known = columns >= 0
+    arrays = amounts[known], columns[known], np.append(0, known.cumsum())[starts]
+    return sparse.csr_array(arrays, shape=(len(starts) - 1, width))

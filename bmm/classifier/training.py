@@ -1,173 +1,166 @@
 """The order of work in a fit, for each preset."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from bmm.boosting import BMMSLDA, thin
-from bmm.classifier.blend import NO_SCORE, Blend, HeldOut, Scores
+from bmm.classifier.albums import AlbumTerm, in_albums, voices
+from bmm.classifier.blend import Blend, HeldOut
 from bmm.classifier.corpus import Corpus, spellings
-from bmm.classifier.decoys import Casing
 from bmm.classifier.direct import DirectLearner
-from bmm.classifier.pictures import Images, PictureLearner
+from bmm.classifier.mixture import Mixture, Stream
+from bmm.classifier.names import Findings, NameTerm, describe
+from bmm.classifier.pictures import PictureLearner
 from bmm.classifier.pool import Pool
-from bmm.classifier.scorer import DefaultScorer, PaperScorer, Terms
-from bmm.classifier.self_training import spread_labels
+from bmm.classifier.resemblance import resemblance
+from bmm.classifier.rivals import find_components
+from bmm.classifier.scorer import DefaultScorer, PaperScorer, score
+from bmm.classifier.topic_learner import TopicLearner
 from bmm.classifier.topic_term import TopicTerm
-from bmm.posts import Post
-from bmm.reposts import validation_groups
+from bmm.classifier.validation import N_FOLDS, deal
+from bmm.classifier.verdicts import gather_verdicts
 from bmm.topics.corpus import UNLABELLED
 
 Progress = Callable[[str, float], None]
 
 PAPER_MIN_COUNT = 15
-MAX_TOPIC_WORDS = 30_000
 N_ROUNDS, N_ROUNDS_IN_A_FOLD = 12, 2
-VISUAL_WORD_WEIGHTS = 0.1, 1.0
-"""What a visual word may count beside a text word in the topics. It counts nothing unless a trial says so."""
-FEWEST_IN_A_TRIAL, MOST_IN_A_TRIAL = 500, 5000
-N_FOLDS = 3
+SURE = 0.8
+"""A guess is an example for the other terms if the mixture is this sure that the post is, or is not, an event's."""
+MAX_GUESSED = 20_000
 MAX_VALIDATED = 12_000
 """Labelled posts that take part in cross-validation."""
 
-_MAX_STUDIED = 10_000  # posts from which words' casing and spelling are learned
 _N_THREADS = 2
 
 
-def train_paper(pool: Pool, images: Images, n_visual_words: int, seed: int, progress: Progress) -> PaperScorer:
-    """BMM-SLDA as published, on the labelled posts."""
-    labelled = np.flatnonzero(pool.codes != UNLABELLED).tolist()
-    posts, codes = [pool.posts[row] for row in labelled], pool.codes[labelled]
+def train_paper(pool: Pool, seed: int, progress: Progress) -> PaperScorer:
+    """BMM-SLDA as published, on the labelled posts and the seeds."""
+    only_seed = np.where(pool.seeds.sum(axis=1) == 1, pool.seeds.argmax(axis=1), UNLABELLED)
+    codes = np.where(pool.codes == UNLABELLED, only_seed, pool.codes)
+    batch, codes = pool.batch.take(np.flatnonzero(codes != UNLABELLED)), codes[codes != UNLABELLED]
     if len(np.unique(codes)) < 2:
         raise ValueError("the preset 'paper' needs labels of two classes: two events, or an event and 'none'")
-    corpus = Corpus.of(map(PaperScorer.read, posts))
-    stems = [corpus.words[column] for column in np.flatnonzero(corpus.rows.sum(axis=0) >= PAPER_MIN_COUNT)]
-    if not stems and not n_visual_words:
+    corpus = Corpus.of(map(PaperScorer.read, batch.posts))
+    stems = list(compress(corpus.words, corpus.rows.sum(axis=0) >= PAPER_MIN_COUNT))
+    if not stems and not pool.n_visual_words:
         raise ValueError(f"the preset 'paper' reads only words that occur {PAPER_MIN_COUNT} times, and none does")
-    term = TopicTerm(BMMSLDA.paper(random_state=seed), stems, spellings(_sample(posts), stems), n_visual_words)
-    term.fit(corpus, [images[row] for row in labelled], codes, [], lambda done: progress("Boosting", done))
-    return PaperScorer(term)
+    term = TopicTerm(BMMSLDA.paper(random_state=seed), stems, spellings(batch.posts, stems), pool.n_visual_words)
+    term.fit(replace(batch, corpus=corpus), codes, progress=lambda done: progress("Boosting", done))
+    return PaperScorer({"topics": term})
 
 
-def train_default(pool: Pool, images: Images, n_visual_words: int, seed: int, progress: Progress) -> DefaultScorer:
-    """Guess the missing labels, fit the three terms, and weigh them by cross-validation on a person's labels."""
-    progress("Reading the text", 0.05)
-    trainer = _Trainer(pool, images, n_visual_words, seed, progress)
-    progress("Boosting", 0.4)
+def train_default(
+    pool: Pool, wanted: Collection[str], seed: int, progress: Progress
+) -> tuple[DefaultScorer, list[Findings]]:
+    """Fit the mixture, teach its guesses to the other terms, and weigh all by cross-validation on a person's labels."""
+    progress("Finding names and rivals", 0.2)
+    trainer = _Trainer(pool, wanted, np.random.default_rng(seed))
+    progress("Boosting", 0.5)
     with ThreadPoolExecutor(_N_THREADS) as threads:
-        terms = threads.submit(trainer.fit_terms, trainer.codes, N_ROUNDS, np.random.default_rng([seed, N_FOLDS]))
+        rng = np.random.default_rng([seed, N_FOLDS])
+        terms = threads.submit(trainer.fit_terms, trainer.codes, np.ones(len(pool.codes), bool), N_ROUNDS, rng)
+        findings = describe(trainer.stream, trainer.components, trainer.verdicts, pool.batch.posts)
         held_out = trainer.cross_validate(threads, seed)
     progress("Calibrating", 0.9)
-    return DefaultScorer(terms.result(), Blend.fit(held_out, len(pool.posts), pool.has_background))
+    scorer = DefaultScorer(terms.result(), Blend.fit(held_out, pool.has_background))
+    if "albums" in wanted and (photos := np.flatnonzero(in_albums(pool.batch))).size:
+        scorer = replace(scorer, terms={**scorer.terms, "albums": _fit_albums(trainer.pool, photos, scorer)})
+    return scorer, findings
+
+
+def _fit_albums(pool: Pool, photos: np.ndarray, scorer: DefaultScorer) -> AlbumTerm:
+    batch, codes = pool.batch.take(photos), pool.codes[photos]
+    probabilities, labelled = scorer.probabilities(batch), codes != UNLABELLED
+    probabilities[labelled] = np.eye(pool.none + 1)[codes[labelled]]
+    probabilities[~labelled & ~batch.corpus.has_words & (probabilities.argmax(axis=1) == pool.none)] = 0  # unknown
+    seeds = (pool.seeds[photos] & (probabilities[:, :-1] > 0.5)).any(axis=1)
+    return AlbumTerm.fit(batch.posts, labelled | seeds, probabilities)
 
 
 class _Trainer:
-    """What all the fits on one pool share. `codes` holds the pool's labels and the guesses that complete them."""
+    """What all the fits on one pool share.
 
-    def __init__(self, pool: Pool, images: Images, n_visual_words: int, seed: int, progress: Progress) -> None:
-        rng = np.random.default_rng(seed)
-        self.pool, self.images, self.n_visual_words = pool, images, n_visual_words
-        self.corpus = Corpus.of(map(DefaultScorer.read, pool.posts))
-        has_visual_words = [image is not None and len(image.words) > 0 for image in images]
-        if not (self.corpus.has_words | has_visual_words)[pool.codes != UNLABELLED].any():
+    `rows` are the pool's posts that the direct, topic and picture terms learn from, and `batch` holds them.
+    `codes` has their labels or guesses, in which a rival's code comes after that of `none`.
+    """
+
+    def __init__(self, pool: Pool, wanted: Collection[str], rng: np.random.Generator) -> None:
+        pictured = [image is not None and len(image.words) > 0 for image in pool.batch.images]
+        if not (pool.batch.corpus.has_words | pictured)[(pool.codes != UNLABELLED) | pool.hits.any(axis=1)].any():
             raise ValueError("there is nothing to learn from: no labelled post has a word or a readable image")
-        sample = _sample(pool.posts)
-        self.direct = DirectLearner(pool, self.corpus, Casing.of(sample, self.corpus.words))
-        progress("Learning from unlabelled posts", 0.2)
-        self.codes = spread_labels(pool, self.direct, rng)
-        self.pictures = PictureLearner(images, n_visual_words, self.codes, pool.none, rng)
-        commonest = np.argsort(-self.corpus.posts_per_word, kind="stable")[:MAX_TOPIC_WORDS]
-        self.stems = [self.corpus.words[column] for column in commonest]
-        self.spelled = spellings(sample, self.stems)
-        self.visual_weight = self._try_visual_weights(rng)
+        stream = Stream.of(pool)
+        like = resemblance(stream, rng)
+        self.wanted, self.verdicts = wanted, gather_verdicts(pool, stream, like.in_subject)
+        foreign = [list(compress(stream.words, each)) for each in self.verdicts.foreign.T]
+        self.pool = pool = replace(pool, keywords=replace(pool.keywords, foreign=foreign))
+        self.stream = stream = replace(stream, seeds=pool.seeds)
+        self.components = find_components(stream, like, self.verdicts, voices(pool.batch.posts, stream.periods.of_post))
 
-    def fit_terms(self, codes: np.ndarray, n_rounds: int, rng: np.random.Generator) -> Terms:
-        topics = self._fit_topics(codes, n_rounds, self.visual_weight, rng)
-        return Terms(self.direct.fit(codes, rng), topics, self.pictures.fit(codes, rng))
-
-    def _fit_topics(
-        self, codes: np.ndarray, n_rounds: int, visual_weight: float, rng: np.random.Generator
-    ) -> TopicTerm:
-        ensemble = BMMSLDA(
-            n_rounds=n_rounds,
-            samples_per_class=1000,
-            max_sample=8000,
-            max_pool=15_000,
-            modality_weights=[1, visual_weight] if visual_weight else None,
-            random_state=int(rng.integers(2**32)),
+        codes, unlabelled = self._guesses(), pool.codes == UNLABELLED
+        guessed = thin(np.where(unlabelled, codes, UNLABELLED), MAX_GUESSED, rng)
+        self.rows = np.sort(np.append(np.flatnonzero(~unlabelled), guessed))
+        self.batch, self.codes = pool.batch.take(self.rows), codes[self.rows]
+        # Limits may decide between two events that a post's keywords fit. Its words then tell against neither.
+        self.spared = (pool.hits & unlabelled[:, None])[self.rows] & (self.codes < pool.none)[:, None]
+        self.direct = DirectLearner(self.batch.corpus)
+        self.pictures = PictureLearner(self.batch.images, pool.n_visual_words, self._plain(self.codes), pool.none, rng)
+        self.topics = (
+            TopicLearner(pool, self.rows, self.codes, stream.periods.edges, rng) if "topics" in wanted else None
         )
-        queries = self.pool.queries
-        keywords = [queries[code].stems if code in queries else () for code in np.unique(codes[codes != UNLABELLED])]
-        term = TopicTerm(ensemble, self.stems, self.spelled, self.n_visual_words if visual_weight else 0)
-        return term.fit(self.corpus, self.images, codes, keywords)
 
-    def _try_visual_weights(self, rng: np.random.Generator) -> float:
-        """Fit a round with each weight. It must beat text alone by more than chance, on held-out labelled photos."""
-        if not self.corpus.has_words[self.codes != UNLABELLED].any():
-            return 1.0
-        photos = self.pool.strong & self.corpus.has_words & [image is not None for image in self.images]
-        rows = thin(np.where(photos, self.codes, UNLABELLED), MOST_IN_A_TRIAL, rng)
-        if len(rows) < FEWEST_IN_A_TRIAL:
-            return 0.0
-        held = _deal(self.pool, rows, rng) == 0
-        if held.all():
-            return 0.0
-        codes, judged = self._only(rows[~held]), rows[held]
-
-        def right(weight: float) -> np.ndarray:
-            votes = self._fit_topics(codes, 1, weight, rng).votes(*self._inputs(judged), self.pool.none + 1)
-            return votes.argmax(axis=1) == self.codes[judged]
-
-        usual = right(0.0)
-        gains = {0.0: 0.0}
-        for weight in VISUAL_WORD_WEIGHTS:
-            found = right(weight)
-            gains[weight] = found.sum() - usual.sum() - 2 * np.sqrt((found != usual).sum())  # McNemar's test
-        return max(gains, key=gains.__getitem__)
-
-    def _only(self, rows: np.ndarray) -> np.ndarray:
-        codes = np.full_like(self.codes, UNLABELLED)
-        codes[rows] = self.codes[rows]
-        return codes
-
-    def _inputs(self, rows: np.ndarray) -> tuple[Corpus, Images]:
-        return Corpus(self.corpus.words, self.corpus.rows[rows]), [self.images[row] for row in rows]
+    def fit_terms(self, codes: np.ndarray, seen: np.ndarray, n_rounds: int, rng: np.random.Generator) -> dict[str, Any]:
+        """`seen` marks the posts of the whole pool that the mixture may count."""
+        stream, shares = self.stream.take(np.flatnonzero(seen)), self.components.shares[seen]
+        fits: dict[str, Callable[[], Any]] = {
+            "keywords": lambda: self.pool.keywords,
+            "mixture": lambda: Mixture.fit(stream, shares),
+            "names": lambda: NameTerm.fit(stream, shares, self.verdicts),
+            "direct": lambda: self.direct.fit(codes, self.spared, rng),
+            "topics": lambda: self.topics and self.topics.fit(codes, n_rounds, rng),
+            "pictures": lambda: self.pictures.fit(self._plain(codes), rng),
+        }
+        return {name: term for name, fit in fits.items() if name in self.wanted and (term := fit())}
 
     def cross_validate(self, threads: ThreadPoolExecutor, seed: int) -> HeldOut:
         """Each fold also lacks a third of the events, whose posts then show how an unknown event scores."""
-        rng = np.random.default_rng([seed, N_FOLDS + 1])
-        pool, n_events = self.pool, self.pool.none
+        rng, n_events = np.random.default_rng([seed, N_FOLDS + 1]), self.pool.none
         used = thin(self.codes, MAX_VALIDATED, rng)
-        judged = used[pool.strong[used]]
-        folds = _deal(pool, judged, rng)
+        judged = used[self.pool.strong[self.rows[used]]]
+        folds = deal(self.batch.take(judged).posts, self.codes[judged], rng)
         left_out_in = rng.permutation(n_events) % N_FOLDS if n_events >= N_FOLDS else np.full(n_events, -1)
 
-        def run(fold: int) -> tuple[np.ndarray, ...] | None:
-            codes, rows = self._only(used), judged[folds == fold]
+        def run(fold: int) -> HeldOut | None:
+            codes, rows = np.full_like(self.codes, UNLABELLED), judged[folds == fold]
+            codes[used] = self.codes[used]
             codes[rows] = codes[np.isin(codes, np.flatnonzero(left_out_in == fold))] = UNLABELLED
-            if not len(rows) or len(np.unique(codes[(codes != UNLABELLED) & self.corpus.has_words])) < 2:
+            if not len(rows) or len(np.unique(codes[(codes != UNLABELLED) & self.batch.corpus.has_words])) < 2:
                 return None
-            terms = self.fit_terms(codes, N_ROUNDS_IN_A_FOLD, np.random.default_rng([seed, fold]))
-            scores = terms.scores(*self._inputs(rows))
-            absent = np.setdiff1d(np.arange(n_events), codes)
-            scores.direct[:, absent] = NO_SCORE
-            scores.pictures[:, absent] = scores.pictures.min(axis=1, keepdims=True)
-            return *scores, pool.codes[rows], np.isin(pool.codes[rows], absent)
+            present, truth = np.isin(np.arange(n_events), codes), self.pool.codes[self.rows[rows]]
+            seen = self.components.shares[:, :n_events] @ ~present < 0.5
+            seen[self.rows[rows]] = False
+            terms = self.fit_terms(codes, seen, N_ROUNDS_IN_A_FOLD, np.random.default_rng([seed, fold]))
+            scores = score(terms, self.batch.take(rows))
+            scores.possible[:, ~present] = False
+            return HeldOut(scores, truth, ~np.append(present, True)[truth])
 
-        nothing = *[np.empty((0, n_events), np.float32)] * 3, np.empty(0, bool), np.empty(0, int), np.empty(0, bool)
-        results = filter(None, threads.map(run, range(N_FOLDS)))
-        *scores, codes, strangers = map(np.concatenate, zip(nothing, *results, strict=True))
-        return HeldOut(Scores(*scores), codes, strangers)
+        return HeldOut.joined(list(filter(None, threads.map(run, range(N_FOLDS)))), n_events)
 
+    def _guesses(self) -> np.ndarray:
+        """A code for every post that is not in doubt. The guesses serve one fit only."""
+        pool, shares = self.pool, self.components.shares
+        best, most = shares.argmax(axis=1), shares.max(axis=1).toarray()
+        no_event = shares[:, : pool.none].sum(axis=1) <= 1 - SURE
+        rival = np.where(no_event & (most > 0.5), best + 1, pool.none)
+        guesses = np.select([no_event, (best < pool.none) & (most >= SURE)], [rival, best], UNLABELLED)
+        guesses[~pool.batch.corpus.has_words] = UNLABELLED
+        guesses = np.where(pool.seeds.sum(axis=1) == 1, pool.seeds.argmax(axis=1), guesses)
+        return np.select([pool.codes == UNLABELLED, pool.codes == pool.none], [guesses, rival], pool.codes)
 
-def _deal(pool: Pool, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Each row's fold. Reposts and one owner's batch stay together, and such groups are dealt class by class."""
-    groups, codes = validation_groups([pool.posts[row] for row in rows]), pool.codes[rows]
-    _, first, group_of = np.unique(groups, return_index=True, return_inverse=True)
-    turns = np.argsort(np.lexsort((rng.random(len(first)), codes[first])))
-    return turns[group_of] % N_FOLDS
-
-
-def _sample(posts: list[Post]) -> list[Post]:
-    return posts[:: len(posts) // _MAX_STUDIED + 1]
+    def _plain(self, codes: np.ndarray) -> np.ndarray:
+        return np.minimum(codes, self.pool.none)

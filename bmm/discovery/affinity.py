@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from bmm.discovery.clocks import DAY, HOUR
+from bmm.clocks import DAY, HOUR
 from bmm.discovery.groups import centres, quantiles, row_numbers, strongest, sums, unit_rows
 from bmm.discovery.sessions import Sessions
 from bmm.kernels.compiling import kernel

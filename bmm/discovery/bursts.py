@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from scipy.special import bdtrc
 
-from bmm.discovery.clocks import DAY, HOUR, MINUTE
+from bmm.clocks import DAY, HOUR, MINUTE
 
 WINDOWS = (15 * MINUTE, HOUR, 6 * HOUR)
 """The short window catches a busy event early; the long ones catch a quiet event at all."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from bmm.discovery.clocks import clock_is_plausible
+from bmm.clocks import clock_is_plausible
 from bmm.posts import EARTH_RADIUS_KM, Post
 from bmm.text import post_text, words
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bmm.clocks import DAY
 from bmm.discovery.affinity import PLACE_SLACK_KM, kilometres, nearness
-from bmm.discovery.clocks import DAY
 from bmm.discovery.groups import centres, quantiles, row_numbers, strongest, sums
 from bmm.discovery.sessions import Sessions
 from bmm.kernels.compiling import kernel

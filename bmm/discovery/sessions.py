@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from bmm.discovery.clocks import HOUR
+from bmm.clocks import HOUR
 from bmm.discovery.evidence import Evidence
 from bmm.discovery.groups import centres, components, quantiles, row_numbers, sums, unit_rows, with_values
 

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bmm.discovery.clocks import clock_is_plausible, happened_at
+from bmm.clocks import clock_is_plausible, happened_at
 from bmm.discovery.evidence import FILE_NAME, SHORTEST_PART
 from bmm.posts import Post
 from bmm.reposts import repost_groups

@@ -11,6 +11,7 @@ from monitor.analysis.survey import Survey, survey
 from monitor.clock import now
 from monitor.discovery import alerts
 from monitor.errors import UserError
+from monitor.events import spot_checks
 from monitor.settings import Settings
 from monitor.sources import collection
 from monitor.store import Catalogue, Event, Tx
@@ -47,6 +48,7 @@ class Briefing:
     collection: collection.Health
     gaps: Sequence[Any]
     model: dict[str, Any] | None
+    checked: spot_checks.Measured | None
 
 
 def brief(tx: Tx, settings: Settings, event: Event, since: datetime | None, until: datetime | None) -> Briefing:
@@ -81,6 +83,7 @@ def brief(tx: Tx, settings: Settings, event: Event, since: datetime | None, unti
         collection=collection.health(tx),
         gaps=gaps.overlapping(tx, since, until, MOST_LISTED),
         model=versions.show(tx, None) if models.live(tx) else None,
+        checked=spot_checks.measured(tx, event.id),
     )
 
 

@@ -34,12 +34,13 @@ def inspect(db: Database, model: LiveModel, pk: int) -> Shown:
 
 def _opinion(db: Database, predictor: Predictor, record: listings.Record, catalogue: Catalogue) -> dict[str, Any]:
     [post] = full_posts(db, [record], predictor.classifier.featurizer)
-    [shares] = predictor.probabilities([post], catalogue, [record.received_at]).round(4).tolist()
+    [shares] = predictor.probabilities([post], catalogue).round(4).tolist()
     ranked = sorted(zip(shares, predictor.event_ids(catalogue), strict=True), reverse=True)[:LIKELIEST]
-    reasons = predictor.classifier.explain(post)
+    reasons = predictor.classifier.explain(post, predictor.limits(catalogue))
     return {
         "model": predictor.model_id,
         "probabilities": {catalogue[event_id].name: share for share, event_id in ranked},
         "words": {word: round(weight, 3) for word, weight in reasons.words},
         "image_share": round(reasons.image_share, 3),
+        "by_album": reasons.by_album,
     }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -10,9 +12,12 @@ from monitor import typed
 from monitor.cli import session
 from monitor.cli.options import Near, Since, Until
 from monitor.cli.output import AsJson, excerpt, remark, say, show_json, show_list, show_table
+from monitor.errors import UserError
 from monitor.wording import plural
 
 if TYPE_CHECKING:
+    from monitor.analysis.findings import LookAlike
+    from monitor.events.spot_checks import Measured
     from monitor.events.tracking import Tracked
     from monitor.store import Database
 
@@ -56,18 +61,53 @@ def list_events(as_json: AsJson = False) -> None:
 
 @app.command()
 def show(name: Name, as_json: AsJson = False) -> None:
-    """Show an event's query, limits and counts."""
+    """Show an event's query, limits and counts, its learned names, and the look-alikes that are kept out."""
+    from monitor.analysis import findings
     from monitor.analysis.status import event_summaries
-    from monitor.events import tracking
+    from monitor.events import spot_checks, tracking
     from monitor.store import Catalogue
 
     with session.database().read() as tx:
-        [summary] = event_summaries(tx, [tracking.lookup(Catalogue(tx), name)])
+        event = tracking.lookup(Catalogue(tx), name)
+        [summary] = event_summaries(tx, [event])
+        found, checked = findings.of_event(tx, event), spot_checks.measured(tx, event.id)
     if as_json:
-        show_json(summary)
-    else:
-        known = {key.replace("_", " ").capitalize(): value for key, value in summary.items() if value not in (None, "")}
-        show_table(None, known.items())
+        show_json(summary | asdict(found) | {"spot_check": checked})
+        return
+    summary["spot check"] = _measured(checked) if checked else "unchecked; its page in the console offers one"
+    summary["names"] = ", ".join(each.name + " (added)" * each.added for each in found.names)
+    summary["struck out"] = ", ".join(found.struck)
+    known = {key.replace("_", " ").capitalize(): value for key, value in summary.items() if value not in (None, "")}
+    show_table(None, known.items())
+    if look_alikes := found.rivals + found.candidates:
+        say()
+        rows = [(", ".join(each.names), each.documents, *_choices(event.name, each)) for each in look_alikes]
+        show_table(["Look-alike", "Documents", "If it is the same event", "If it is a different event"], rows)
+
+
+@app.command()
+def names(
+    name: Name,
+    add: Annotated[list[str] | None, typer.Option(help="A name of this event, such as a place or a hashtag.")] = None,
+    strike: Annotated[list[str] | None, typer.Option(help="A name that belongs to a different event.")] = None,
+    reset: Annotated[list[str] | None, typer.Option(help="A name to leave to the model again.")] = None,
+) -> None:
+    """Add or strike out names of an event. They count from the next retrain.
+
+    Example: monitor events names harbour-flood --add portside --strike manila
+    """
+    from monitor.events import naming, tracking
+    from monitor.store import Catalogue
+
+    if not (add or strike or reset):
+        raise UserError("Give --add, --strike or --reset. `monitor events show` lists the event's names.")
+    db = session.database()
+    with db.read() as tx:
+        event = tracking.lookup(Catalogue(tx), name)
+    for given, belongs in (reset, None), (add, True), (strike, False):
+        for each in given or ():
+            naming.judge(db, event, each, belongs, session.actor())
+    remark(f"Saved the names of '{event.name}'. They count from the next retrain.")
 
 
 @app.command()
@@ -119,6 +159,23 @@ def reopen(name: Name) -> None:
     from monitor.events import tracking
 
     remark(f"'{tracking.reopen(session.database(), name, session.actor()).name}' is open.")
+
+
+def _measured(checked: Measured) -> str:
+    found = f"{checked.right} of {checked.documents} right on {checked.drawn_at:%Y-%m-%d}"
+    since = "; another model has sorted the list since" * checked.retrained
+    return f"{found}: {checked.share:.0%}, with a 95% interval of {checked.least:.0%} to {checked.most:.0%}{since}"
+
+
+def _choices(event: str, look_alike: LookAlike) -> tuple[str, str]:
+    """The commands that say so."""
+    if look_alike.different:
+        return "", "said so already"
+    naming = ["monitor", "events", "names", event]
+    same = [*naming, "--add", look_alike.name]
+    if look_alike.candidate:
+        same = ["monitor", "events", "adopt", str(look_alike.candidate), "--name", event]
+    return shlex.join(same), shlex.join([*naming, "--strike", look_alike.name])
 
 
 def _given(

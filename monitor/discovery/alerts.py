@@ -148,4 +148,4 @@ def _subject(tx: Tx, subject: str) -> str:
 
 
 def _spelled(tx: Tx, key: str) -> str:
-    return Catalogue(tx).own_name(int(key.removeprefix(_EVENT))) if key.startswith(_EVENT) else key
+    return Catalogue(tx).own(int(key.removeprefix(_EVENT))).name if key.startswith(_EVENT) else key

@@ -19,7 +19,7 @@ from bmm.query import Query
 from monitor.discovery.candidates import moment, track
 from monitor.errors import UserError
 from monitor.events import definitions
-from monitor.pipeline import admission
+from monitor.pipeline.definitions import limits_of
 from monitor.pipeline.posts import text_post
 from monitor.store import NONE_ID, Catalogue, Database, Event, Stored, Tx
 from monitor.store.discovery import samples
@@ -94,7 +94,8 @@ def search(
         within = replace(Catalogue(tx)[NONE_ID], **details)
         drawn, partial = _draw(tx, query, within, pool)
         usual = samples.usual_words(tx)
-    admitted = [(row, post) for row, post in drawn if admission.admits(within, post, row.received_at)]
+    admit = limits_of(within).admit
+    admitted = [(row, post) for row, post in drawn if admit(post)]
     found = _run(method, [post for _, post in admitted], query, pages)
 
     grouped: dict[int, list[Hit]] = defaultdict(list)

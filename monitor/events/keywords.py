@@ -1,16 +1,19 @@
 """Keeps an event's keyword labels in line with its query."""
 
+from itertools import combinations, islice
+
 from bmm.query import Query
 from monitor.pipeline.decisions import decide_results
 from monitor.pipeline.keywords import hits, label
-from monitor.store import Catalogue, Database, Event
+from monitor.store import Catalogue, Database, Event, Tx
 from monitor.store.documents import documents, fulltext
 from monitor.store.events import labels
 from monitor.store.events.labels import Origin
 from monitor.store.operations import audit
 
 MOST_EXAMINED = 10_000
-"""Only so many of the newest documents that mention a query are looked at."""
+"""So many of the newest documents are looked at for a query's terms, and as many again for its pairs of terms."""
+MOST_PAIRS = 50
 PAGE = 2000
 
 
@@ -18,7 +21,7 @@ def refresh(db: Database, event: Event) -> list[int]:
     """Bring an event's keyword labels in line with its query. Returns the keys of its hits, newest first."""
     with db.read() as tx:
         held = {each.document_pk: each for each in labels.in_force(tx, origin=Origin.KEYWORD, event_id=event.id)}
-        mentioning = fulltext.newest(tx, Query.parse(event.query).stems, MOST_EXAMINED) if event.query else []
+        mentioning = _mentioning(tx, Query.parse(event.query)) if event.query else set()
         catalogue = Catalogue(tx)
     pks = sorted({*held, *mentioning}, reverse=True)
     mine: list[int] = []
@@ -34,3 +37,13 @@ def refresh(db: Database, event: Event) -> list[int]:
                 decide_results(tx, labels.retract(tx, lapsed, audit.SERVICE) | set(label(tx, found)))
         mine += sorted(found, reverse=True)
     return mine
+
+
+def _mentioning(tx: Tx, query: Query) -> set[int]:
+    """Each is looked up alone, so that a common term cannot hide the others. One term may be inside a tag."""
+    terms = [term.stems for term in query.wanted]
+    pairs = [first + second for first, second in islice(combinations(terms, 2), MOST_PAIRS)]
+    found = (
+        fulltext.newest(tx, stems, MOST_EXAMINED // len(kind), every=True) for kind in (terms, pairs) for stems in kind
+    )
+    return set[int]().union(*found)

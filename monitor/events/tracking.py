@@ -12,7 +12,7 @@ from monitor.events.definitions import LIMITS, checked, checked_name
 from monitor.pipeline import reclassify
 from monitor.pipeline.decisions import decide_results
 from monitor.store import NONE_ID, Catalogue, Database, Event, Tx
-from monitor.store.events import events, results
+from monitor.store.events import events, names, results, spot_checks
 from monitor.store.models import retrains
 from monitor.store.operations import audit
 
@@ -43,10 +43,10 @@ def add(db: Database, name: str, actor: str, **details: Any) -> Tracked:
     return Tracked(event, keywords.refresh(db, event))
 
 
-def ensure(tx: Tx, names: Iterable[str], actor: str) -> dict[str, int]:
+def ensure(tx: Tx, wanted: Iterable[str], actor: str) -> dict[str, int]:
     """The ids of the events with these names, which are created if need be."""
     catalogue = Catalogue(tx)
-    return {name: (catalogue.find(name) or _create(tx, name, actor, {})).id for name in names}
+    return {name: (catalogue.find(name) or _create(tx, name, actor, {})).id for name in wanted}
 
 
 def edit(db: Database, current_name: str, actor: str, **changes: Any) -> Tracked:
@@ -62,12 +62,14 @@ def edit(db: Database, current_name: str, actor: str, **changes: Any) -> Tracked
             return Tracked(before, [])
         events.change(tx, before, **changes)
         audit.record(tx, actor, "event edited", f"Changed {', '.join(changes)} of '{before.name}'")
-        if "query" in changes:
-            retrains.request(tx, f"the query of '{before.name}' was changed")
-        if changes.keys() & LIMITS:
+        redefined = changes.keys() & {"query", *LIMITS}
+        if redefined:
             reclassify.everything_in(tx, before)
+            spot_checks.discard(tx, before.id)
+        if redefined and (before.query or "query" in changes):
+            retrains.request(tx, f"the {'query' if 'query' in changes else 'limits'} of '{before.name}' changed")
         event = Catalogue(tx)[before.id]
-    return Tracked(event, keywords.refresh(db, event) if changes.keys() & {"query", *LIMITS} else [])
+    return Tracked(event, keywords.refresh(db, event) if redefined else [])
 
 
 def merge(db: Database, name: str, into_name: str, actor: str) -> Event:
@@ -80,6 +82,8 @@ def merge(db: Database, name: str, into_name: str, actor: str) -> Event:
         event, into = _tracked(catalogue, name), _tracked(catalogue, into_name)
         if event.id != into.id:
             events.merge(tx, event, into)
+            names.inherit(tx, event.id, into.id)
+            spot_checks.discard(tx, into.id)
             if event.query and not into.query:
                 events.change(tx, into, query=event.query)
             audit.record(tx, actor, "event merged", f"Merged '{event.name}' into '{into.name}'")

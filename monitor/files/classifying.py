@@ -36,9 +36,10 @@ class FileClassifier:
             if row.image_error:
                 result["image_error"] = row.image_error
             if reasons:
-                why = self._predictor.classifier.explain(post)
+                why = self._predictor.classifier.explain(post, self._predictor.limits(self._catalogue))
                 result["words"] = {word: round(weight, 3) for word, weight in why.words}
                 result["image_share"] = round(why.image_share, 3)
+                result["by_album"] = why.by_album
             yield result
 
     def evaluate(self, rows: Iterable[Row]) -> tuple[Scores, float]:
@@ -59,8 +60,8 @@ class FileClassifier:
         while batch := list(islice(remaining, BATCH)):
             posts = [as_post(row.document) for row in batch]
             for post, row in zip(posts, batch, strict=True):
-                post.image = row.image.data if row.image else None
+                post.image, post.received_at = row.image.data if row.image else None, now().timestamp()
             with needing_encoder():
-                answers = self._predictor.answers(posts, self._catalogue, [now()] * len(posts))
+                answers = self._predictor.answers(posts, self._catalogue)
             for row, post, (event_id, probability) in zip(batch, posts, answers, strict=True):
                 yield row, post, self._catalogue[event_id].name, probability

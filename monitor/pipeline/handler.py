@@ -71,9 +71,8 @@ class Handler:
             learned = models.learned_events(tx, catalogue) if any(each.query for each in catalogue.open) else set()
         predictor = serving.predictor
         posts = full_posts(self.db, rows, predictor.classifier.featurizer)
-        received = [row.received_at for row in rows]
         with metrics.STAGE_SECONDS.labels("classify").time():
-            answers = predictor.answers(posts, catalogue, received)
+            answers = predictor.answers(posts, catalogue)
         predictions = {
             row.pk: Prediction(*answer, predictor.model_id, serving.activation, row.version)
             for row, answer in zip(rows, answers, strict=True)

@@ -25,7 +25,9 @@ IMAGES_AT_ONCE = 128
 
 def text_post(row: Stored) -> Post:
     """Everything but the image's features."""
-    return as_post(row, row.image_print)
+    post = as_post(row, row.image_print)
+    post.received_at = row.received_at.timestamp()
+    return post
 
 
 def full_posts(

@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bmm.definitions import Definition, Limits
 from bmm.posts import NONE, Post
-from monitor.pipeline import admission
+from monitor.pipeline.definitions import limits_of
 from monitor.store import NONE_ID, Catalogue, Database
 from monitor.store.models import models
 
 if TYPE_CHECKING:
     from bmm.classifier import EventClassifier
+
+FEWEST_LABELS = 10
+"""With so many labels, what a model knows of an event outlasts a change of its keywords."""
+
+_NOTHING = Limits(closed_at=-math.inf)
 
 
 def class_name(event_id: int) -> str:
@@ -53,27 +59,30 @@ class Predictor:
         """What it can answer: `none` first, then the events that it was trained on, with merges followed."""
         return sorted({NONE_ID, *(catalogue[event_id(name)].id for name in self.classifier.classes_)})
 
-    def probabilities(
-        self, posts: Sequence[Post], catalogue: Catalogue, received: Sequence[datetime] | None = None
-    ) -> NDArray[np.float64]:
-        """A column for each of `event_ids`.
+    def limits(self, catalogue: Catalogue) -> dict[str, Limits]:
+        """Today's limits of each class. One that was learned from other keywords than today's takes nothing."""
+        classifier, limits = self.classifier, {}
+        for name in set(classifier.classes_) - {NONE}:
+            learned = classifier.definitions_.get(name, Definition()).queries
+            is_outdated = learned and catalogue.own(event_id(name)).query not in learned
+            by_keywords = classifier.label_counts_.get(name, 0) < FEWEST_LABELS
+            limits[name] = _NOTHING if is_outdated and by_keywords else limits_of(catalogue[event_id(name)])
+        return limits
 
-        Given when the posts were received, an event has no share of a post that it does not admit.
-        """
+    def probabilities(self, posts: Sequence[Post], catalogue: Catalogue) -> NDArray[np.float64]:
+        """A column for each of `event_ids`."""
         ids = self.event_ids(catalogue)
         shares = np.zeros((len(posts), len(ids)))
         if not posts:
             return shares
-        for name, column in zip(self.classifier.classes_, self.classifier.predict_proba(posts).T, strict=True):
+        found = self.classifier.predict_proba(posts, self.limits(catalogue))
+        for name, column in zip(self.classifier.classes_, found.T, strict=True):
             shares[:, ids.index(catalogue[event_id(name)].id)] += column
-        if received:
-            admission.confine(shares, [catalogue[each] for each in ids], posts, received)
+        shares[:, 0] += 1 - shares.sum(axis=1)  # a model without `none` has nowhere to put what no event admits
         return shares
 
-    def answers(
-        self, posts: Sequence[Post], catalogue: Catalogue, received: Sequence[datetime] | None = None
-    ) -> list[tuple[int, float]]:
+    def answers(self, posts: Sequence[Post], catalogue: Catalogue) -> list[tuple[int, float]]:
         """The likeliest event's id and probability for each post."""
-        shares = self.probabilities(posts, catalogue, received)
+        shares = self.probabilities(posts, catalogue)
         winners = np.array(self.event_ids(catalogue))[shares.argmax(axis=1)]
         return list(zip(winners.tolist(), shares.max(axis=1).clip(0, 1).round(4).tolist(), strict=True))

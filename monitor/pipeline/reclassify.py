@@ -39,7 +39,7 @@ def is_done(tx: Tx) -> bool:
 
 
 def restart(tx: Tx) -> None:
-    """An event's limits have changed, so go over the recent documents again, and those of no event at any age."""
+    """An event's definition has changed, so go over the recent documents again, and those of no event at any age."""
     if cursor := _cursor(tx):
         again = {"before": documents.newest_pk(tx) + 1, "below": cursor["activation"] + 1, "any_age": True}
         state.put(tx, _CURSOR, cursor | again)

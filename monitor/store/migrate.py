@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Engine, inspect, text
 
 from monitor.errors import UserError
 
-HEAD = "0002"
+HEAD = "0003"
 """The newest revision. Knowing it spares an up-to-date database the time it takes to load Alembic."""
 
 _PACKAGE = Path(__file__).parents[1]

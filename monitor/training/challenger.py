@@ -13,14 +13,15 @@ from bmm.classifier.training import Progress
 from bmm.evaluation import classification_scores
 from bmm.posts import Post
 from bmm.reposts import repost_groups
+from monitor.pipeline.definitions import definition_of
 from monitor.pipeline.posts import full_posts, text_post
 from monitor.pipeline.predictor import Predictor, class_name, event_id
 from monitor.store import Catalogue, Database, Stored
 from monitor.store.documents import documents
+from monitor.store.events import names
 from monitor.store.models.models import ModelFile
 from monitor.training import codebook
 from monitor.training.sampling import Labelled, Sample
-from monitor.training.schedule import FEWEST_TO_KNOW
 
 MOST_UNLABELLED_IMAGES = 2000
 TOPIC_WORDS = 10
@@ -40,7 +41,7 @@ class Challenger:
     held_out: list[Labelled]
     held_out_answers: list[int]
     unlabelled: list[int]
-    barely_known: list[int]  # events with too few labels and keyword hits to trust the model on
+    queries: dict[str, str | None]
     topics: list[dict[str, Any]]
 
     def file(self) -> ModelFile:
@@ -53,7 +54,8 @@ class Challenger:
         scores = classification_scores(truth, [class_name(each) for each in self.held_out_answers]) if truth else None
         return {
             "events": [event_id(name) for name in classifier.classes_],
-            "barely_known": self.barely_known,
+            "queries": self.queries,
+            "findings": {name: asdict(found) for name, found in classifier.findings_.items()},
             "labels": Counter(class_name(each.event_id) for each in self.training if not each.weak),
             "weak_labels": sum(each.weak for each in self.training),
             "unlabelled": len(self.unlabelled),
@@ -67,8 +69,8 @@ class Challenger:
 def train(db: Database, sample: Sample, preset: str, seed: int, encoder: str | None, progress: Progress) -> Challenger:
     progress("Reading the pool", 0.0)
     with db.read() as tx:
-        catalogue = Catalogue(tx)
-        wanted = [each.pk for each in (*sample.training, *sample.held_out)] + sample.unlabelled
+        catalogue, given_names = Catalogue(tx), names.by_event(tx)
+        wanted = [each.pk for each in (*sample.training, *sample.held_out)] + list(sample.unlabelled)
         rows = {row.pk: row for row in documents.fetch(tx, wanted)}
     training, held_out = _without_leaks(sample, rows)
     unlabelled = [pk for pk in sample.unlabelled if pk in rows]
@@ -83,15 +85,16 @@ def train(db: Database, sample: Sample, preset: str, seed: int, encoder: str | N
     posts = dict(zip(pictured, seen, strict=True))
     posts |= {pk: text_post(rows[pk]) for pk in unlabelled if pk not in posts}
 
-    # The classifier finds keyword hits itself, but knows neither an event's limits nor a merged event's query.
-    hits = [class_name(sample.hits[pk]) if pk in sample.hits else None for pk in unlabelled]
     classifier = EventClassifier(preset=preset, featurizer=featurizer, random_state=seed)
     try:
         classifier.fit(
             [posts[pk] for pk in pks],
-            [class_name(each.event_id) for each in training] + hits,
+            [class_name(each.event_id) for each in training] + [None] * len(unlabelled),
             weak=[each.weak for each in training] + [True] * len(unlabelled),
-            queries={class_name(event.id): event.query for event in catalogue.tracked if event.query},
+            queries={
+                class_name(each.id): definition_of(each, catalogue, given_names[each.id]) for each in catalogue.tracked
+            },
+            sample_weight=[sample.unlabelled.get(pk, 1) for pk in pks],
             progress=progress,
         )
     except ValueError as error:
@@ -103,9 +106,8 @@ def train(db: Database, sample: Sample, preset: str, seed: int, encoder: str | N
     answers = [answer for answer, _ in predictor.answers([posts[each.pk] for each in held_out], catalogue)]
     shown = pks[:: 1 + len(pks) // TOPIC_SAMPLE]
     topics = _topics(classifier, shown, [posts[pk] for pk in shown])
-    examples = Counter([*(each.event_id for each in training), *sample.hits.values()])
-    barely_known = sorted(event for event, number in examples.items() if number < FEWEST_TO_KNOW)
-    return Challenger(data, predictor, training, held_out, answers, unlabelled, barely_known, topics)
+    queries = {name: catalogue[event_id(name)].query for name in classifier.definitions_}
+    return Challenger(data, predictor, training, held_out, answers, unlabelled, queries, topics)
 
 
 def _without_leaks(sample: Sample, rows: dict[int, Stored]) -> tuple[list[Labelled], list[Labelled]]:

@@ -1,4 +1,4 @@
-"""Retiring models: their files and their topics' words go, and their scores stay."""
+"""Retiring models: their files and the words that they learned go, and their scores stay."""
 
 from monitor.store import Tx
 from monitor.store.models import models

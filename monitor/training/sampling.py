@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.store import Catalogue, Database
+from monitor.store import NONE_ID, Catalogue, Database
 from monitor.store.events.labels import STRONG, Origin
 from monitor.store.models import pool
+from monitor.training import relevance
 
 MOST_LABELLED = 30_000
-MOST_UNLABELLED = 20_000
 MOST_HELD_OUT = 4000
-MOST_KEYWORD_HITS = 8000
-RECENT_UNLABELLED = 200_000
+MOST_KNOWN = 8000
+"""Keyword hits and labelled documents by which the relevant unlabelled ones are found."""
 
 FEWEST_TO_VALIDATE = 500
 FEWEST_OF_AN_EVENT = 20
@@ -37,8 +37,7 @@ class Labelled:
 class Sample:
     training: list[Labelled]
     held_out: list[Labelled]
-    unlabelled: list[int]
-    hits: dict[int, int]  # those of `unlabelled` that have a keyword label, with its event
+    unlabelled: dict[int, float]  # each key with the number of documents that it stands for
 
 
 def draw(db: Database, seed: int) -> Sample:
@@ -51,13 +50,11 @@ def draw(db: Database, seed: int) -> Sample:
     training = _spread(rest, np.where(rest["missed"], MISTAKE_WEIGHT, 1.0), MOST_LABELLED, random)
     held_out = table[held][np.argsort(table["lot"][held], kind="stable")[:MOST_HELD_OUT]]
 
-    hits = table[table["origin"] == Origin.KEYWORD]
-    unlabelled = set(_spread(hits, np.ones(len(hits)), MOST_KEYWORD_HITS, random)["pk"].tolist())
-    with db.read() as tx:
-        others = [pk for pk in pool.unlabelled(tx, RECENT_UNLABELLED) if pk not in unlabelled]
-    unlabelled.update(random.permutation(others)[: MOST_UNLABELLED - len(unlabelled)].tolist())
-    drawn_hits = {pk: event for pk, event in hits[["pk", "event_id"]].tolist() if pk in unlabelled}
-    return Sample(_listed(training), _listed(held_out), sorted(unlabelled), drawn_hits)
+    of_events = table[table["event_id"] != NONE_ID]
+    known = _spread(of_events, np.ones(len(of_events)), MOST_KNOWN, random)
+    return Sample(
+        _listed(training), _listed(held_out), relevance.draw(db, dict(known[["pk", "event_id"]].tolist()), random)
+    )
 
 
 def _labels(db: Database) -> NDArray[np.void]:

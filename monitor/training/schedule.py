@@ -6,15 +6,16 @@ from monitor.clock import now
 from monitor.settings import Settings
 from monitor.store import Catalogue, Event, Tx
 from monitor.store.documents import documents
-from monitor.store.events import labels
+from monitor.store.events import labels, results
 from monitor.store.models import models, retrains
 
 PAUSE = timedelta(seconds=30)
 """The least time between two retrains that nobody asked for, so that a long import does not set off one a second."""
 PAUSE_WITHOUT_MODEL = timedelta(seconds=3)
 PAUSE_AFTER_FAILURE = timedelta(minutes=5)
-FEWEST_TO_KNOW = 10
-"""A model that saw fewer labels and keyword hits of an event misses much of it, so its hits stay provisional."""
+SURGE, SURGE_WINDOW = 20, 5000
+"""An event surges if this many of the newest documents have joined it, and half as many as the model learned it from.
+That may be a look-alike that the model has not met, or a new turn of the event with names of its own."""
 
 
 def due(tx: Tx, settings: Settings, *, patient: bool = True) -> str | None:
@@ -40,7 +41,9 @@ def due(tx: Tx, settings: Settings, *, patient: bool = True) -> str | None:
     if new_labels >= settings.retrain_after_labels:
         return f"{new_labels:,} labels are new"
     if last.model_id == live.id and (event := _newly_learnable(tx, last.label_mark)):
-        return f"there is now enough to learn '{event.name}' from"
+        return f"there is now something to learn '{event.name}' from"
+    if learns_from_documents and (event := _surging(tx, live, mark)):
+        return f"many documents have joined '{event.name}'"
     if learns_from_documents and newest >= 2 * mark:
         return "the documents that keywords learn from have doubled"
     if rested >= timedelta(minutes=settings.retrain_minutes) and (new_labels or learns_from_documents):
@@ -52,7 +55,13 @@ def _newly_learnable(tx: Tx, label_mark: int) -> Event | None:
     catalogue = Catalogue(tx)
     learned = models.learned_events(tx, catalogue)
     unknown = (event for event in catalogue.open if event.id not in learned)
-    return next((event for event in unknown if labels.of_event_since(tx, event.id, label_mark) >= FEWEST_TO_KNOW), None)
+    return next((event for event in unknown if labels.of_event_since(tx, event.id, label_mark)), None)
+
+
+def _surging(tx: Tx, live: models.Model, document_mark: int) -> Event | None:
+    joined, known = results.latest_counts(tx, document_mark, SURGE_WINDOW), models.findings(live)
+    events = (event for event in Catalogue(tx).open if event.query and event.id in known)
+    return next((each for each in events if joined.get(each.id, 0) >= max(SURGE, known[each.id]["posts"] / 2)), None)
 
 
 def summary(run: retrains.Retrain) -> str:

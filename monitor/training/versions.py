@@ -15,7 +15,7 @@ def describe(model: Model, catalogue: Catalogue, live_id: int | None) -> dict[st
     """A model's record, with events under their present names. Topics are left to `topics`."""
 
     def named(by_class: dict[str, Any]) -> dict[str, Any]:
-        return {catalogue.own_name(event_id(name)): value for name, value in by_class.items()}
+        return {catalogue.own(event_id(name)).name: value for name, value in by_class.items()}
 
     report, scores = model.report, model.report["scores"]
     if scores:
@@ -27,7 +27,7 @@ def describe(model: Model, catalogue: Catalogue, live_id: int | None) -> dict[st
         | {name: report[name] for name in ("weak_labels", "unlabelled", "held_out", "round_errors")}
         | {
             "status": "live" if model.id == live_id else model.status,
-            "events": sorted(catalogue.own_name(each) for each in report["events"] if each),
+            "events": sorted(catalogue.own(each).name for each in report["events"] if each),
             "labels": named(report["labels"]),
             "scores": scores,
         }

@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
+from bmm.definitions import keyword_hits
 from bmm.posts import NONE
-from bmm.query import keyword_hits
 from bmm.synthetic import events, sample
 from bmm.synthetic.catalogue import EVERYDAY, MAX_EVENTS, THEMES
 from bmm.synthetic.scenes import paint

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from bmm.definitions import keyword_hits
 from bmm.posts import Post
-from bmm.query import Query, keyword_hits
+from bmm.query import Query
 from bmm.text import strip_html, words
 from bmm.text.tokens import MAX_WORD_LENGTH
 
@@ -66,7 +67,7 @@ def test_an_escaped_tag_stays_text():
 
 
 def test_text_and_queries_load_no_numerical_library():
-    code = "import sys, bmm.query; sys.exit(bool({'numpy', 'numba', 'scipy'} & set(sys.modules)))"
+    code = "import sys, bmm.definitions; sys.exit(bool({'numpy', 'numba', 'scipy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

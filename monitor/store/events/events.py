@@ -43,9 +43,9 @@ class Catalogue:
         event = self._by_id[event_id]
         return event if event.merged_into is None else self[event.merged_into]
 
-    def own_name(self, event_id: int) -> str:
-        """The event's name even if it was merged since, for the record of an older model."""
-        return self._by_id[event_id].name
+    def own(self, event_id: int) -> Event:
+        """The event itself even if it was merged since, as an older model knew it."""
+        return self._by_id[event_id]
 
     def merged_into(self, event: Event) -> list[int]:
         """Ids of the events that have become part of this one."""

@@ -14,6 +14,7 @@ from bmm.query import Query
 from monitor.store.database import AnyRow, Tx
 from monitor.store.documents import fulltext
 from monitor.store.documents.documents import STORED
+from monitor.store.events.events import NONE_ID
 from monitor.store.events.labels import STRONG
 from monitor.store.schema.console import verdicts
 from monitor.store.schema.documents import backlog, documents, images
@@ -168,6 +169,16 @@ def least_sure(tx: Tx, event_id: int | None, limit: int) -> list[int]:
         unlabelled = unlabelled.where(results.c.event_id == event_id).order_by(results.c.posted_at.desc())
     recent = unlabelled.order_by(results.c.document_pk.desc()).limit(WINDOW).subquery()
     return list(tx.scalars(select(recent.c[0]).order_by(recent.c.probability, recent.c[0].desc()).limit(limit)))
+
+
+def confident(tx: Tx, event_id: int | None, least: float, limit: int) -> list[int]:
+    """Keys of the newest documents that the model gives to this event, or any, with at least this probability."""
+    recent: Select[Any] = select(results.c.document_pk, results.c.event_id, results.c.probability, results.c.basis)
+    if event_id is not None:
+        recent = recent.where(results.c.event_id == event_id).order_by(results.c.posted_at.desc())
+    window = recent.order_by(results.c.document_pk.desc()).limit(WINDOW).subquery().c
+    sure = window.event_id != NONE_ID, window.probability >= least, window.basis.not_in(STRONG)
+    return list(tx.scalars(select(window.document_pk).where(*sure).order_by(window.document_pk.desc()).limit(limit)))
 
 
 def unclassified(tx: Tx, limit: int) -> list[int]:

@@ -53,7 +53,7 @@ def with_files(tx: Tx) -> Sequence[Model]:
 
 def retire(tx: Tx, model: Model) -> None:
     tx.execute(delete(model_files).where(model_files.c.model_id == model.id))
-    change(tx, model.id, status="retired", report=model.report | {"topics": []})
+    change(tx, model.id, status="retired", report=model.report | {"topics": [], "findings": {}})
 
 
 def file_part(tx: Tx, model_id: int, part: str) -> bytes:
@@ -84,10 +84,17 @@ def live(tx: Tx) -> Model | None:
 
 
 def learned_events(tx: Tx, catalogue: Catalogue) -> set[int]:
-    """Those that the live model has seen enough of to overrule their keywords and other weak labels."""
+    """Those that the live model learned with today's keywords. It overrules their hits and other weak labels."""
     if not (model := live(tx)):
         return set()
-    return {catalogue[each].id for each in model.report["events"] if each not in model.report.get("barely_known", ())}
+    queries = model.report.get("queries", {})
+    outdated = {int(each) for each, query in queries.items() if query != catalogue.own(int(each)).query}
+    return {catalogue[each].id for each in model.report["events"] if each not in outdated}
+
+
+def findings(model: Model | None) -> dict[int, dict[str, Any]]:
+    """By event: its `posts`, `names` and `rivals`. Models from before these were learned have none."""
+    return {int(event_id): found for event_id, found in model.report.get("findings", {}).items()} if model else {}
 
 
 def forerunner(tx: Tx, model_id: int) -> int | None:

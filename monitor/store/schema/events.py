@@ -1,6 +1,6 @@
 """Tracked events, and what people and models say belongs to them."""
 
-from sqlalchemy import BigInteger, Column, Double, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, Table, Text
 
 from monitor.store.schema.columns import Moment, Serial, document_column, metadata
 
@@ -77,4 +77,23 @@ totals = Table(  # results counted by the hour; they outlive the documents
     Column("hour", Moment, primary_key=True),
     Column("documents", Integer, nullable=False),
     Column("expected", Double, nullable=False),  # sum of probabilities: how many are likely to be right
+)
+
+event_names = Table(  # what analysts said about the names that a model learns
+    "event_names",
+    metadata,
+    Column("event_id", Integer, ForeignKey("events.id"), primary_key=True, autoincrement=False),
+    Column("name", Text, primary_key=True),
+    Column("belongs", Boolean, nullable=False),
+)
+
+spot_checks = Table(  # the documents of one check share its `drawn_at`
+    "spot_checks",
+    metadata,
+    Column("event_id", Integer, ForeignKey("events.id"), primary_key=True, autoincrement=False),
+    Column("drawn_at", Moment, primary_key=True),
+    document_column(primary_key=True),
+    Column("model_id", Integer),
+    Column("belongs", Boolean),  # null until it is judged
+    Index(None, "document_pk"),
 )

@@ -5,10 +5,10 @@ from typing import Any
 from fastapi import FastAPI, Security
 from fastapi.security import HTTPBearer
 
-from monitor.web.api import discovery, documents, events, labels, models
+from monitor.web.api import checks, discovery, documents, events, labels, models
 from monitor.web.api.shapes import Failure
 
-MODULES = (events, documents, labels, discovery, models)
+MODULES = (events, checks, documents, labels, discovery, models)
 DESCRIPTION = (
     "Times are UTC. A list that can be long has `items` and `next`: pass `next` as `cursor` until it is null, even "
     "after a short or empty page. An error has its cause in `detail`."

@@ -54,6 +54,7 @@ class Opinion(BaseModel):
     probabilities: dict[str, float] = Field(description="Of the likeliest events.")
     words: dict[str, float] = Field(description="Each word's share of the text's evidence.")
     image_share: float
+    by_album: bool
 
 
 class Label(BaseModel):

@@ -10,7 +10,8 @@ from monitor.store.console.verdicts import Verdict
 
 T = TypeVar("T")
 
-Keys = Annotated[list[Annotated[int, Field(ge=1, le=LARGEST_KEY)]], Field(min_length=1, max_length=2000)]
+Key = Annotated[int, Field(ge=1, le=LARGEST_KEY)]
+Keys = Annotated[list[Key], Field(min_length=1, max_length=2000)]
 
 
 class Body(BaseModel):

@@ -1,4 +1,4 @@
-"""The overview, an event's page and its briefing."""
+"""The overview, an event's page, its spot check and its briefing."""
 
 from dataclasses import replace
 
@@ -6,14 +6,14 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from monitor import typed
-from monitor.analysis import briefing, browsing, overview, review, status
+from monitor.analysis import briefing, browsing, findings, overview, review, status
 from monitor.analysis.survey import MOST_SURVEYED, survey
 from monitor.discovery import alerts
+from monitor.events import spot_checks
 from monitor.sources import collection
 from monitor.store import NONE_ID
 from monitor.store.documents import backlog, documents
 from monitor.store.events import listings, timelines
-from monitor.store.models import models
 from monitor.web.context import Chosen, Cursor, Db, ThisEvent, Time
 from monitor.web.pages.showing import noting, show
 from monitor.web.rendering import BRIEFING_POLICY, briefing_page
@@ -47,15 +47,26 @@ def event_page(request: Request, db: Db, event: ThisEvent, chosen: Chosen, curso
     with db.read() as tx:
         limit = browsing.MOST_FOLDED if cursor else MOST_SURVEYED
         found = listings.newest(tx, chosen, limit, browsing.position(cursor))
-        page, model = browsing.folded_page(tx, found), models.live(tx)
+        page = browsing.folded_page(tx, found)
         facts = {
             "event": status.event_summaries(tx, [event])[0],
             "survey": None if cursor else survey(tx, event.id, chosen, found),
-            "validated": bool(model and model.validated),
+            "checked": spot_checks.measured(tx, event.id),
+            "checking": None in spot_checks.latest(tx, event.id).values(),
+            "findings": None if cursor or event.id == NONE_ID else findings.of_event(tx, event),
             "next": browsing.cursor(page.resume),
             "searched_to": page.resume and page.resume.posted_at,
         }
     return show(request, "event.html", page.documents, documents=page.documents, **facts)
+
+
+@routes.get("/events/{event}/spot-check")
+def spot_check_page(request: Request, db: Db, event: ThisEvent) -> HTMLResponse:
+    with db.read() as tx:
+        judgements = spot_checks.latest(tx, event.id)
+        drawn, checked = browsing.fetch(tx, judgements), spot_checks.measured(tx, event.id)
+    facts = {"event": event, "drawn": drawn, "judgements": judgements, "checked": checked, "size": spot_checks.SIZE}
+    return show(request, "spot_check.html", drawn, **facts)
 
 
 @routes.get("/events/{event}/briefing")

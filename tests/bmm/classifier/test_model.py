@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from bmm import model_files, synthetic
 from bmm.classifier import EventClassifier
+from bmm.definitions import keyword_hits
 from bmm.evaluation import classification_scores
 from bmm.posts import NONE, Post
-from bmm.query import keyword_hits
 from bmm.vision.features import ImageFeatures
 
 QUERIES = {event.name: event.query for event in synthetic.events(4)}

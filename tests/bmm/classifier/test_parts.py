@@ -4,12 +4,13 @@ from scipy import sparse
 from scipy.optimize import minimize
 
 from bmm.classifier import pool as pools
-from bmm.classifier.blend import Blend, HeldOut, Mix, Scores, log_probabilities
+from bmm.classifier.blend import Blend, HeldOut, Scores, log_probabilities
 from bmm.classifier.corpus import MAX_WORDS, Corpus, weighted_words
-from bmm.classifier.decoys import Casing, make_decoys
 from bmm.classifier.margins import fit_margins
 from bmm.classifier.ngrams import choose_features, word_features
-from bmm.classifier.pool import Pool, membership
+from bmm.classifier.pool import Pool
+from bmm.classifier.timeline import find_bursts
+from bmm.definitions import Definition
 from bmm.posts import Post
 
 
@@ -51,32 +52,39 @@ def test_a_name_with_digits_is_text_and_a_huge_text_is_cut():
     assert len(weighted_words(Post(description=" ".join(map(str, range(10_000)))))) == MAX_WORDS
 
 
-def test_decoys_lose_the_place_or_move_it():
-    posts = [Post(title="a deep flood in Calgary now")] * 8 + [Post(title="a hot fire near Boulder now")] * 8
-    corpus = Corpus.of(map(weighted_words, posts))
-    members = membership(np.repeat([0, 1], 8), 2)
-    rows, sample_weight = make_decoys(corpus.rows, members, Casing.of(posts, corpus.words), np.random.default_rng(0))
-    against_flood = {frozenset(np.array(corpus.words)[row > 0]) for row in rows.toarray()[sample_weight[:, 0] < 0]}
-    assert against_flood == {frozenset(["deep", "flood", "now"]), frozenset(["hot", "fire", "near", "now", "calgari"])}
+def test_a_burst_is_a_words_excess_share_of_the_stream():
+    sizes = np.array([100.0, 100, 1000, 100])
+    uses = sparse.csr_array(np.array([[5, 0], [5, 0], [50, 0], [5, 30]]))
+    bursts = find_bursts(uses, sizes)
+    assert bursts.strength[0] == 0
+    assert (bursts.first[1], bursts.end[1]) == (3, 4)
+    assert bursts.strength[1] == pytest.approx(30 * np.log(13))
 
 
-def test_labels_beat_keywords_and_survive_a_flood_of_hits(monkeypatch):
+def test_the_pool_is_bounded_and_keeps_a_persons_labels(monkeypatch):
     monkeypatch.setattr(pools, "MAX_LABELLED", 30)
     monkeypatch.setattr(pools, "MAX_UNLABELLED", 5)
     posts = [Post(title="flood")] * 503 + [Post(title="cat")] * 50
-    labels = ["none", "a", "a"] + [None] * 550
-    pool = Pool.gather(posts, labels, None, {"a": "flood", "b": "comet"}, np.random.default_rng(0))
+    labels, weak = ["none"] + ["a"] * 502 + [None] * 50, [False] * 3 + [True] * 550
+    definitions = {"a": Definition.of("flood"), "b": Definition.of("comet")}
+    pool = Pool.gather(
+        posts, labels, weak, None, definitions, lambda posts: [None] * len(posts), np.random.default_rng(0)
+    )
     assert pool.events == ["a"]
     assert pool.codes[pool.strong].tolist() == [pool.none, 0, 0]
-    assert len(pool.posts) == 35
+    assert len(pool.codes) == 35
 
 
 def test_the_blend_recovers_the_mix_that_made_the_labels(monkeypatch):
-    monkeypatch.setattr("bmm.classifier.blend.DRIFT", 0)
-    rng = np.random.default_rng(0)
-    direct, topics = rng.normal(-1, 1, (6000, 3)), rng.random((6000, 3))
-    scores = Scores(direct, topics, rng.normal(size=(6000, 3)), np.ones(6000, bool))
-    chances = np.exp(log_probabilities(Mix(3, 0.2, 1, 1, 0).logits(scores)))
-    blend = Blend.fit(HeldOut(scores, rng.multinomial(1, chances).argmax(axis=1), np.zeros(6000, bool)), 6000, True)
-    assert blend.text == pytest.approx((3, 0.2, 1, 1, 0), abs=0.15)
+    monkeypatch.setattr("bmm.classifier.blend.DRIFT", {})
+    rng, mix = np.random.default_rng(0), {"direct": 3, "topics": 1.2, "intercept": 0.1}
+    terms = {
+        "direct": rng.normal(-1, 1, (6000, 3)),
+        "topics": rng.random((6000, 3)),
+        "pictures": rng.normal(size=(6000, 3)),
+    }
+    scores = Scores(terms, np.ones(6000, bool), np.ones((6000, 3), bool))
+    labels = rng.multinomial(1, np.exp(log_probabilities(scores.logits(mix)))).argmax(axis=1)
+    blend = Blend.fit(HeldOut(scores, labels, np.zeros(6000, bool)), True)
+    assert {name: blend.text[name] for name in mix} == pytest.approx(mix, abs=0.2)
     assert blend.both == blend.text

@@ -1,8 +1,8 @@
 import pytest
 
 from benchmarks.discovery_stream import false_alerts, minutes_to_alert, simulated_traffic
+from bmm.clocks import DAY, HOUR, MINUTE
 from bmm.discovery.bursts import WINDOWS, Traffic
-from bmm.discovery.clocks import DAY, HOUR, MINUTE
 
 
 def uploads(times, since=0):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks.discovery_photos import synthetic_photos
 from benchmarks.scores import bcubed_f1
-from bmm.discovery.clocks import DAY, HOUR, clock_is_plausible
+from bmm.clocks import DAY, HOUR, clock_is_plausible
 from bmm.discovery.clustering import cluster
 from bmm.discovery.groups import quantiles
 from bmm.discovery.summary import summarise

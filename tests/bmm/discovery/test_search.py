@@ -5,12 +5,13 @@ from hypothesis import strategies as st
 
 from benchmarks.scores import retrieval_f_score
 from bmm import synthetic
+from bmm.definitions import keyword_hits
 from bmm.discovery.keyword_method import keyword_score, keyword_search, most_similar
 from bmm.discovery.retrieval import expansion_words, match
 from bmm.discovery.search import search
 from bmm.discovery.topic_method import N_TOPICS, topic_search, weighted_topics
 from bmm.posts import Post
-from bmm.query import Query, keyword_hits
+from bmm.query import Query
 from bmm.text import post_text
 
 METHODS = [search, keyword_search, lambda posts, query: topic_search(posts, query, ["flood river"])]

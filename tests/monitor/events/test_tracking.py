@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import update
 
 from bmm import synthetic
-from bmm.query import keyword_hits
+from bmm.definitions import keyword_hits
 from monitor.analysis import status
 from monitor.clock import now
 from monitor.documents.document import Document, as_post
