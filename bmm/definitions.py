@@ -9,6 +9,8 @@ from typing import Any, Self
 from bmm.posts import EARTH_RADIUS_KM, Post
 from bmm.query import Query, Searchable
 
+_CLOSED = 10_000  # more than any query has terms
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -54,7 +56,8 @@ class Limits:
 class Definition:
     """An event has several `queries` if others were merged into it.
 
-    Posts that cluster round one of `names` are the event's. Those round one of `struck` are another event's.
+    Posts that cluster round one of `names` are the event's. A post with one of `struck` is another event's,
+    unless it also holds a name from a query.
     """
 
     queries: Sequence[str] = ()
@@ -78,8 +81,8 @@ class Definition:
         return [Query.parse(query) for query in self.queries]
 
     def claim(self, strength: Any) -> Any:
-        """Of the events whose queries a post matches, it goes to the one with most terms, and then to a limited one."""
-        return 2 * strength + bool(self.limits)
+        """A closed event keeps its past. Otherwise a hit goes where it has most terms, and then to a limited event."""
+        return _CLOSED * (self.limits.closed_at is not None) + 2 * strength + bool(self.limits)
 
 
 def keyword_hits(posts: Sequence[Post], definitions: Mapping[str, str | Definition]) -> list[str | None]:

@@ -5,7 +5,7 @@ The model keeps the time and position of photos whose event it knows, and a hash
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from hashlib import blake2b
 from typing import Self
@@ -24,17 +24,23 @@ CAPTIONED_TRUST, CAPTIONED_REACH = 0.85, 22 * HOUR
 LONGEST_MOVE_KM = 50.0
 SURE = 0.8
 """The probability from which a photo's own words and picture make it a known shot."""
+PRIOR_PAIRS = 3
 
+_MOST_PAIRS = 1000
 _SHOT = [("owner", "u8"), ("taken", "f8"), ("uploaded", "f8"), ("latitude", "f4"), ("longitude", "f4")]
 
 
 @dataclass(frozen=True)
 class AlbumTerm:
-    """`shots` is sorted by owner. Each has its class in `codes`, with no event last, and the `chances` of that."""
+    """`shots` is sorted by owner. Each has its class in `codes`, with no event last, and the `chances` of that.
+
+    `agreement` is how far this stream's owners keep to one event on one occasion, from 0 to 1.
+    """
 
     shots: np.ndarray
     codes: np.ndarray
     chances: np.ndarray
+    agreement: np.ndarray
 
     @classmethod
     def fit(cls, posts: Sequence[Post], given: np.ndarray, probabilities: np.ndarray) -> "AlbumTerm":
@@ -46,15 +52,16 @@ class AlbumTerm:
         codes, chances = probabilities.argmax(axis=1), probabilities.max(axis=1)
         kept, sure = given.copy(), ~given & (chances >= SURE)
 
-        def term(rows: np.ndarray) -> AlbumTerm:
+        def term(rows: np.ndarray, agreement: float = 1.0) -> AlbumTerm:
             rows = np.flatnonzero(rows & np.isin(shots["owner"], shots["owner"][rows & (codes != none)]))
             rows = rows[np.argsort(shots["owner"][rows], kind="stable")]
-            return cls(shots[rows], codes[rows], chances[rows])
+            return cls(shots[rows], codes[rows], chances[rows], np.array(agreement))
 
+        agreement = term(given | (sure & (codes != none)))._measure_agreement()
         for tier in sure & (codes != none), sure & (codes == none):
             _, gaps = term(kept & (codes != none))._nearest(shots[tier])
-            kept[tier] = CAPTIONED_TRUST * _closeness(gaps, CAPTIONED_REACH) < 0.5
-        return term(kept)
+            kept[tier] = agreement * CAPTIONED_TRUST * _closeness(gaps, CAPTIONED_REACH) < 0.5
+        return term(kept, agreement)
 
     def applied(self, batch: Batch, probabilities: np.ndarray) -> np.ndarray:
         """The probabilities (posts, events + 1), moved towards the class of each photo's nearest known shot."""
@@ -63,7 +70,7 @@ class AlbumTerm:
         nearest, gaps = self._nearest(_shots([batch.posts[row] for row in rows]))
         codes, captioned = self.codes[nearest], batch.corpus.has_words[rows]
         pull = np.where(captioned, CAPTIONED_TRUST * _closeness(gaps, CAPTIONED_REACH), TRUST * _closeness(gaps, REACH))
-        pull *= np.pad(batch.admitted, [(0, 0), (0, 1)], constant_values=True)[rows, codes]
+        pull *= self.agreement * np.pad(batch.admitted, [(0, 0), (0, 1)], constant_values=True)[rows, codes]
         moved = probabilities.copy()
         moved[rows] *= 1 - pull[:, None]
         moved[rows, codes] += pull * self.chances[nearest]
@@ -71,7 +78,7 @@ class AlbumTerm:
         return moved
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return {"shots": self.shots, "codes": self.codes, "chances": self.chances}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
@@ -81,7 +88,15 @@ class AlbumTerm:
     def _owners(self) -> np.ndarray:
         return np.ascontiguousarray(self.shots["owner"])
 
-    def _nearest(self, shots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _measure_agreement(self) -> float:
+        """Cohen's kappa between known shots and their nearest others, as if `PRIOR_PAIRS` more had agreed."""
+        rows = np.arange(len(self.shots))[:: 1 + len(self.shots) // _MOST_PAIRS]
+        nearest, gaps = self._nearest(self.shots[rows], but=rows)
+        ours, theirs = self.codes[rows][gaps < CAPTIONED_REACH], self.codes[nearest][gaps < CAPTIONED_REACH]
+        by_chance = np.square(np.bincount(ours)).sum() / max(len(ours), 1)
+        return max(0, ((ours == theirs).sum() - by_chance + PRIOR_PAIRS) / (len(ours) - by_chance + PRIOR_PAIRS))
+
+    def _nearest(self, shots: np.ndarray, but: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Each shot's nearest known one, and the gap: by the camera's clock if both have one, and else by upload."""
         nearest, gaps = np.zeros(len(shots), int), np.full(len(shots), np.inf)
         firsts, ends = (np.searchsorted(self._owners, shots["owner"], side) for side in ("left", "right"))
@@ -92,6 +107,8 @@ class AlbumTerm:
             east = (known["longitude"] - shot["longitude"] + np.pi) % (2 * np.pi) - np.pi
             moved = EARTH_RADIUS_KM * np.hypot(known["latitude"] - shot["latitude"], east * np.cos(shot["latitude"]))
             apart[np.isnan(apart) | (moved > LONGEST_MOVE_KM)] = np.inf
+            if but is not None:
+                apart[but[at] - firsts[at]] = np.inf
             nearest[at], gaps[at] = firsts[at] + apart.argmin(), apart.min()
         return nearest, gaps
 

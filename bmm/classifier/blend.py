@@ -46,8 +46,8 @@ def log_probabilities(logits: np.ndarray) -> np.ndarray:
 
 
 # Where each mix starts, and the standard deviation within which labels may move each of its values.
-TEXT = {"keywords": 3.0, "mixture": 0.25, "names": 1.5, "direct": 2.2, "topics": 0.8, "intercept": 0.4}
-TEXT_PRIOR_SCALE = {"keywords": 1.0, "mixture": 0.1, "names": 0.5, "direct": 1.0, "topics": 0.3, "intercept": 0.3}
+TEXT = {"keywords": 12.0, "mixture": 0.25, "names": 1.5, "direct": 2.2, "topics": 0.8, "intercept": 0.4}
+TEXT_PRIOR_SCALE = {"keywords": 6.0, "mixture": 0.1, "names": 0.5, "direct": 1.0, "topics": 0.3, "intercept": 0.3}
 PICTURE, PICTURE_PRIOR_SCALE = {"pictures": 3.0, "intercept": 0.0}, {"pictures": 2.0, "intercept": 1.5}
 BESIDE_WORDS, BESIDE_WORDS_PRIOR_SCALE = 1.8, {"pictures": 1.8, "intercept": 1.2}
 PICTURE_SKILL, PICTURE_EVIDENCE = 0.62, 3.0

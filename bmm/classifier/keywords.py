@@ -12,6 +12,7 @@ from bmm.classifier.corpus import Batch
 from bmm.definitions import Definition
 from bmm.model_files import pack_json, unpack_json
 from bmm.query import Query, Searchable, Term
+from bmm.text import words
 from bmm.topics.estimator import Arrays
 
 FEWEST_SEEDS = 10
@@ -51,7 +52,7 @@ class KeywordTerm:
         return np.array([event for event, _ in self.queries], int)[:, None] == np.arange(len(self.definitions))
 
     def scores(self, batch: Batch) -> np.ndarray:
-        """(posts, events): 1 for a seed, and -1 for a post that the query excludes."""
+        """(posts, events): 1 for a seed, and -1 for a post that the definition excludes."""
         matches = self.match(batch)
         return np.where(matches.excluded, -1, self.seeds(batch, matches))
 
@@ -68,6 +69,11 @@ class KeywordTerm:
                         named[row, column] = any(term.occurs(text) for term in self._name_terms[column])
                     elif query.unwanted and len(self.definitions[event].queries) == 1:
                         excluded[row, event] = query.rules_out(text)
+        for event, definition in enumerate(self.definitions):
+            for stems in filter(None, map(words, definition.struck)):
+                own = set(self.names).intersection(stem for query in definition.parsed for stem in query.stems)
+                struck = np.all([batch.corpus.holding([stem]) for stem in stems], axis=0)
+                excluded[:, event] |= struck & ~batch.corpus.holding(own)
         return Matches(strengths, named > 0, excluded)
 
     def enough_terms(self, matches: Matches) -> list[int]:

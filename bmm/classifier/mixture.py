@@ -23,7 +23,7 @@ from bmm.topics.estimator import Arrays
 SMOOTHING = 1000.0
 """A component is taken to have seen as many words of other posts as of its own, and at most this many."""
 SUBJECT_SHARE = 0.75
-"""The part of those that comes from all the events together, names apart. The rest comes from the whole stream."""
+"""The part of those that comes from all the events together. Names come from the background alone."""
 SUBJECT_WEIGHT = 0.5
 """What a word counts beside a name. Words of one subject come together, and are far from independent evidence."""
 TIME_FLOOR = 0.02
@@ -129,8 +129,9 @@ class Mixture:
         names = stream.names == 1
         everywhere = np.maximum(stream.uses - 1, 0.5) / max(stream.uses.sum(), 1)
         subject = np.maximum(counts.sum(axis=1) - 1, 0) * ~names
-        subject = np.where(names, everywhere, subject * everywhere[~names].sum() / max(subject.sum(), 1))
-        base = SUBJECT_SHARE * subject + (1 - SUBJECT_SHARE) * everywhere
+        subject *= everywhere[~names].sum() / max(subject.sum(), 1)
+        everyday = np.minimum(everywhere, np.maximum(plain - 1, 1) / max(stream.uses.sum(), 1))
+        base = np.where(names, everyday, SUBJECT_SHARE * subject + (1 - SUBJECT_SHARE) * everywhere)
         usual = (np.maximum(plain - 1, 0) + SMOOTHING * everywhere) / (plain.sum() + SMOOTHING)
         weights = (np.where(names, 1, SUBJECT_WEIGHT) * (stream.uses > 1)).astype(np.float32)
         sizes = counts.sum(axis=0)

@@ -21,7 +21,7 @@ def written(arrays=ARRAYS):
 def test_a_file_reads_back_as_written(tmp_path):
     model_files.write(tmp_path / "model", HEADER, ARRAYS)
     header, arrays = model_files.read(tmp_path / "model")
-    assert header == HEADER
+    assert header == HEADER | {"format": model_files.FORMAT_VERSION}
     np.testing.assert_equal(arrays, ARRAYS)
 
 

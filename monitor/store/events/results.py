@@ -108,4 +108,4 @@ def latest_counts(tx: Tx, after_pk: int, limit: int) -> dict[int, int]:
     """Results by event, among at most `limit` of the newest documents after that key."""
     later = select(results.c.event_id).where(results.c.document_pk > after_pk)
     newest = later.order_by(results.c.document_pk.desc()).limit(limit).subquery()
-    return dict(tx.execute(select(newest.c.event_id, func.count()).group_by(newest.c.event_id)).tuples().all())
+    return dict(tx.execute(select(newest.c.event_id, func.count()).group_by(newest.c.event_id)).all())

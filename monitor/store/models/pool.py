@@ -38,10 +38,8 @@ def unlabelled(tx: Tx, pks: Collection[int]) -> dict[int, str]:
         current_labels.c.document_pk == documents.c.pk, current_labels.c.origin != Origin.KEYWORD.value
     )
     query = select(documents.c.pk, documents.c.terms).where(among(tx, documents.c.pk, pks), ~label, _PRESENT)
-    return dict(tx.execute(query).tuples().all())
+    return dict(tx.execute(query).all())
 
 
 def stems(tx: Tx, pks: Collection[int]) -> dict[int, str]:
-    return dict(
-        tx.execute(select(documents.c.pk, documents.c.terms).where(among(tx, documents.c.pk, pks))).tuples().all()
-    )
+    return dict(tx.execute(select(documents.c.pk, documents.c.terms).where(among(tx, documents.c.pk, pks))).all())

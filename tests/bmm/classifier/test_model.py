@@ -12,6 +12,7 @@ from bmm.definitions import keyword_hits
 from bmm.evaluation import classification_scores
 from bmm.posts import NONE, Post
 from bmm.vision.features import ImageFeatures
+from tests.support.stories import story
 
 QUERIES = {event.name: event.query for event in synthetic.events(4)}
 
@@ -28,19 +29,6 @@ def macro_f1(model, **settings):
 def saved(model):
     model.save(file := io.BytesIO())
     return file.getvalue()
-
-
-def story(place, subject, n, seed=0):
-    """Posts that name a place among words of a subject, in ordinary sentences."""
-    rng = np.random.default_rng(seed)
-    vocabulary = {
-        "flood": "flood river water rain rescue boats levee sandbags",
-        "fire": "fire smoke flames blaze crews ash embers acres",
-        "chat": "cat lunch music beach bicycle garden friends coffee football cinema",
-    }[subject].split()
-    filler = [f"{a}{b}x" for a in "bcdfgklm" for b in ("ar", "en", "ol", "ut")]
-    texts = (" ".join([*rng.permutation(vocabulary)[:4], "in", place, *rng.choice(filler, 2)]) for _ in range(n))
-    return [Post(title=text) for text in texts]
 
 
 def with_pictures(posts, labels, noise, seed):

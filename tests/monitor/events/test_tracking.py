@@ -68,7 +68,7 @@ def test_a_broad_query_takes_no_document_that_fits_a_learned_event_better(db, se
     tracking.edit(db, FIRST.name, "analyst", query=FIRST.query)
     tracking.add(db, "broad", "analyst", query=FIRST.query.split()[0])
     handler.handle([Document(id="a", title=FIRST.query)])
-    assert results(db)["a"]["basis"] == "model"
+    assert results(db)["a"]["event"] == FIRST.name
 
 
 @sqlite_only
@@ -148,7 +148,7 @@ def test_an_event_learned_from_one_hit_keeps_the_next_ones_and_is_learned_again(
     found = results(db)
     assert {found[each.id]["event"] for each in later} == {FIRST.name}
     with db.read() as tx:
-        assert "enough to learn" in schedule.due(tx, settings, patient=False)
+        assert f"joined '{FIRST.name}'" in schedule.due(tx, settings, patient=False)
     assert learn(db, settings)[first.id]["basis"] == "model"
     with db.read() as tx:
         assert schedule.due(tx, settings, patient=False) is None
