@@ -21,7 +21,8 @@ TRUST, REACH = 0.97, 72 * HOUR
 """How sure a photo without words is to be of the nearest known shot's event, and the gap that halves that."""
 CAPTIONED_TRUST, CAPTIONED_REACH = 0.85, 22 * HOUR
 """The same for a photo that has words. It outweighs them over a festival's night, but not from one day to the next."""
-LONGEST_MOVE_KM = 50.0
+SAME_SPOT_KM, LONGEST_MOVE_KM = 1.0, 50.0
+"""Time at one spot counts half, as over a festival's days. Beyond the second distance it is another occasion."""
 SURE = 0.8
 """The probability from which a photo's own words and picture make it a known shot."""
 PRIOR_PAIRS = 3
@@ -106,6 +107,7 @@ class AlbumTerm:
             apart = np.where(np.isnan(apart), np.abs(known["uploaded"] - shot["uploaded"]), apart)
             east = (known["longitude"] - shot["longitude"] + np.pi) % (2 * np.pi) - np.pi
             moved = EARTH_RADIUS_KM * np.hypot(known["latitude"] - shot["latitude"], east * np.cos(shot["latitude"]))
+            apart[moved < SAME_SPOT_KM] /= 2
             apart[np.isnan(apart) | (moved > LONGEST_MOVE_KM)] = np.inf
             if but is not None:
                 apart[but[at] - firsts[at]] = np.inf

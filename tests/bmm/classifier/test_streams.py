@@ -127,6 +127,8 @@ def with_album():
         ({"taken_at": START + 4 * DAY}, "a"),
         ({"taken_at": 0.0, "uploaded_at": START + 5 * DAY + 60}, "a"),
         ({"title": "Our street"}, "a"),
+        ({"title": "Our street", "taken_at": SHOT.taken_at + DAY}, "a"),
+        ({"title": "Our street", "taken_at": SHOT.taken_at + DAY, "latitude": 51.1}, NONE),
         ({"title": "Our street", "taken_at": SHOT.taken_at + 2 * DAY}, NONE),
         ({"taken_at": SHOT.taken_at + 9 * DAY}, NONE),
         ({"latitude": 49.3, "longitude": -123.1}, NONE),
