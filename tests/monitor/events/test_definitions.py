@@ -96,7 +96,7 @@ def test_a_small_event_in_a_large_store_is_sampled_whole(db, monkeypatch):
     store(db, "hit", story("Bowness near Calgary", "flood", 20, keyword=True))
     store(db, "other-language", story("Bowness", "hochwasser", 20))
     store(db, "later", story("town", "chat", 1560, 1))
-    monkeypatch.setattr(relevance, "WORDS_OF_AN_EVENT", 5)
+    monkeypatch.setattr(relevance, "DOCUMENTS_OF_A_WORD", 60)
     tracking.add(db, "calgary", "analyst", query="calgary flood")
     drawn = sampling.draw(db, seed=0).unlabelled
     assert [drawn.get(pk) for pk in range(401, 441)] == [1] * 40
