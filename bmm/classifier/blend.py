@@ -57,6 +57,8 @@ DRIFT = {"mixture": 4.0, "direct": 0.4}
 """An event's words move on, so its future posts will score about this much less than its held-out ones."""
 STRANGERS, STRANGERS_WITHOUT_BACKGROUND = 0.6, 0.004
 """The weight of the posts of left-out events, beside a weight of 1 for those of the tracked ones."""
+OUTLIERS = 0.01
+"""The chance of a label that no mix explains. It keeps a few corrected mistakes from blunting every event."""
 
 _PRIOR_FREEDOM = 30  # its tails let many labels overrule the starting values altogether
 
@@ -171,11 +173,12 @@ def _most_likely(start: Mix, prior_scale: Mix, held_out: HeldOut, rows: np.ndarr
         }
 
     def loss(steps: np.ndarray) -> tuple[float, np.ndarray]:
-        found = log_probabilities(scores.logits(mix_at(steps)))
-        errors = weights[:, None] * (np.exp(found[:, :-1]) - members)
+        found = np.exp(log_probabilities(scores.logits(mix_at(steps))))
+        explained = found[np.arange(len(truth)), truth]
+        errors = (weights * explained / (explained + OUTLIERS))[:, None] * (found[:, :-1] - members)
         surprise = _PRIOR_FREEDOM / 2 * np.log1p(steps**2 / _PRIOR_FREEDOM).sum()
         gradient = steps / (1 + steps**2 / _PRIOR_FREEDOM) + [(errors * slope).sum() for slope in slopes]
-        return float(surprise - (weights * found[np.arange(len(truth)), truth]).sum()), gradient
+        return float(surprise - weights @ np.log(explained + OUTLIERS)), gradient
 
     bounds = [(None if name == "intercept" else -start[name] / prior_scale[name], None) for name in free]
     best = minimize(loss, np.zeros(len(free)), jac=True, method="L-BFGS-B", bounds=bounds)

@@ -72,7 +72,7 @@ def _propose(
     stream: Stream, taken: np.ndarray, like: np.ndarray, bursts: Bursts, verdicts: Verdicts, voices: np.ndarray
 ) -> tuple[list[int], sparse.csr_array]:
     """The leading words, strongest first, and their posts. A word whose posts are mostly taken leads nothing."""
-    judged, alike = (verdicts.own | verdicts.struck).any(axis=1), (like * (1 - taken) * voices) @ stream.rows
+    judged, alike = (verdicts.own | verdicts.foreign).any(axis=1), (like * (1 - taken) * voices) @ stream.rows
     alike *= alike >= np.maximum(FEWEST_POSTS - 1, LIKE_SHARE * (voices @ stream.rows))
     strength = np.maximum(bursts.strength, 2 * alike) * np.where(stream.names == 1, 1, 0.1)
     strength[verdicts.asked.any(axis=1)] = 0

@@ -7,6 +7,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+from scipy.special import logit
 
 from bmm.boosting import BMMSLDA, thin
 from bmm.classifier.albums import AlbumTerm, in_albums, voices
@@ -18,12 +19,12 @@ from bmm.classifier.names import Findings, NameTerm, describe
 from bmm.classifier.pictures import PictureLearner
 from bmm.classifier.pool import Pool
 from bmm.classifier.resemblance import resemblance
-from bmm.classifier.rivals import find_components
+from bmm.classifier.rivals import Components, find_components
 from bmm.classifier.scorer import DefaultScorer, PaperScorer, score
 from bmm.classifier.topic_learner import TopicLearner
 from bmm.classifier.topic_term import TopicTerm
 from bmm.classifier.validation import N_FOLDS, deal
-from bmm.classifier.verdicts import gather_verdicts
+from bmm.classifier.verdicts import Verdicts, corrected, of_definitions
 from bmm.topics.corpus import UNLABELLED
 
 Progress = Callable[[str, float], None]
@@ -74,6 +75,20 @@ def train_default(
     return scorer, findings
 
 
+def _sort_stream(pool: Pool, rng: np.random.Generator) -> tuple[Pool, Stream, Verdicts, Components]:
+    """Find the components. If labels or positions show that an event has taken in another, find them once more."""
+    stream = Stream.of(pool)
+    counted, given = voices(pool.batch.posts, stream.periods.of_post), of_definitions(pool, stream)
+    components = find_components(stream, resemblance(stream, rng), given, counted)
+    verdicts = corrected(given, pool, stream, Mixture.fit(stream, components.shares).scores(pool.batch) > logit(SURE))
+    if (verdicts.foreign != given.foreign).any():
+        foreign = [list(compress(stream.words, each)) for each in verdicts.foreign.T]
+        pool = replace(pool, keywords=replace(pool.keywords, foreign=foreign))
+        stream = replace(stream, seeds=pool.seeds)
+        components = find_components(stream, resemblance(stream, rng), verdicts, counted)
+    return pool, stream, verdicts, components
+
+
 def _fit_albums(pool: Pool, photos: np.ndarray, scorer: DefaultScorer) -> AlbumTerm:
     batch, codes = pool.batch.take(photos), pool.codes[photos]
     probabilities, labelled = scorer.probabilities(batch), codes != UNLABELLED
@@ -94,13 +109,9 @@ class _Trainer:
         pictured = [image is not None and len(image.words) > 0 for image in pool.batch.images]
         if not (pool.batch.corpus.has_words | pictured)[(pool.codes != UNLABELLED) | pool.hits.any(axis=1)].any():
             raise ValueError("there is nothing to learn from: no labelled post has a word or a readable image")
-        stream = Stream.of(pool)
-        like = resemblance(stream, rng)
-        self.wanted, self.verdicts = wanted, gather_verdicts(pool, stream, like.in_subject)
-        foreign = [list(compress(stream.words, each)) for each in self.verdicts.foreign.T]
-        self.pool = pool = replace(pool, keywords=replace(pool.keywords, foreign=foreign))
-        self.stream = stream = replace(stream, seeds=pool.seeds)
-        self.components = find_components(stream, like, self.verdicts, voices(pool.batch.posts, stream.periods.of_post))
+        self.wanted = wanted
+        self.pool, self.stream, self.verdicts, self.components = _sort_stream(pool, rng)
+        pool, stream = self.pool, self.stream
 
         codes, unlabelled = self._guesses(), pool.codes == UNLABELLED
         guessed = thin(np.where(unlabelled, codes, UNLABELLED), MAX_GUESSED, rng)

@@ -10,9 +10,9 @@ from bmm.classifier.pool import Pool, membership
 from bmm.text import words
 from bmm.topics.corpus import UNLABELLED
 
-FEWEST_AGAINST = 3
-"""A name is foreign if so many look-alikes that hold it are known to be no part of the event, and so many times as
-many as are known to be. A label says so, and so does a position outside the event's place."""
+FEWEST_AGAINST, LEAST_SHARE, ODDS = 3, 0.1, 3
+"""A name is foreign if so many of an event's known look-alikes hold it, and this share of them. It must be `ODDS` times
+rarer among the event's own posts. A label makes a look-alike known, and so does a position elsewhere."""
 
 
 class Verdicts(NamedTuple):
@@ -24,25 +24,32 @@ class Verdicts(NamedTuple):
     foreign: np.ndarray
 
 
-def gather_verdicts(pool: Pool, stream: Stream, like: np.ndarray) -> Verdicts:
+def of_definitions(pool: Pool, stream: Stream) -> Verdicts:
     asked, own, struck = np.zeros((3, len(stream.words), stream.n_events), bool)
-    labelled = (pool.codes != UNLABELLED)[:, None]
-    inside = membership(pool.codes, pool.none) | (pool.seeds & pool.named_hits & ~labelled)
-    outside = labelled & ~inside
     for event, definition in enumerate(pool.keywords.definitions):
         stems = (stem for query in definition.parsed for stem in query.stems)
         asked[[stream.column_of[stem] for stem in stems if stem in stream.column_of], event] = True
         own[_columns(stream, definition.names), event] = True
         struck[_columns(stream, definition.struck), event] = True
+    return Verdicts(asked, own, struck, struck)
+
+
+def corrected(verdicts: Verdicts, pool: Pool, stream: Stream, taken: np.ndarray) -> Verdicts:
+    """Adds the foreign names that a first fit's mistakes show. `taken` is (posts, events): what it was sure of."""
+    labelled = (pool.codes != UNLABELLED)[:, None]
+    inside = membership(pool.codes, pool.none)
+    outside = labelled & ~inside
+    for event, definition in enumerate(pool.keywords.definitions):
         if definition.limits.latitude is not None:
             near = np.array([definition.limits.is_near(post) for post in pool.batch.posts], float)
-            inside[:, event] |= (near == 1) & pool.seeds[:, event]
+            inside[:, event] |= (near == 1) & pool.seeds[:, event] & ~outside[:, event]
             outside[:, event] |= (near == 0) & ~inside[:, event]
-    if not outside.any():
-        return Verdicts(asked, own, struck, struck)
-    against, supporting = (stream.rows.T @ posts.astype(np.float32) for posts in (outside & (like > 0.5), inside))
-    foreign = (against >= FEWEST_AGAINST * np.maximum(supporting, 1)) & (stream.names > 0)[:, None] & ~asked & ~own
-    return Verdicts(asked, own, struck, foreign | struck)
+    mistaken, own = outside & (taken | pool.hits), inside | (pool.seeds & pool.named_hits & ~labelled)
+    against, confirmed, usual = (stream.rows.T @ posts.astype(np.float32) for posts in (mistaken, inside, own))
+    least_share = np.maximum(LEAST_SHARE, ODDS * usual / np.maximum(own.sum(axis=0), 1))
+    foreign = against >= np.maximum(np.maximum(FEWEST_AGAINST, ODDS * confirmed), least_share * mistaken.sum(axis=0))
+    foreign &= (stream.names > 0)[:, None] & ~verdicts.asked & ~verdicts.own
+    return verdicts._replace(foreign=foreign | verdicts.foreign)
 
 
 def _columns(stream: Stream, names: Iterable[str]) -> list[int]:

@@ -79,6 +79,16 @@ def test_a_few_labels_part_a_look_alike_from_a_broad_query():
     assert (share(model, manila), share(model, posts[150:300])) == (0, 1)
 
 
+def test_a_few_labels_undo_a_wrong_join_and_leave_the_model_sure_of_the_rest():
+    twin = story("Manila", "flood", 100, 1, days=(3, 5)) + story("Manila with Oxfam", "flood", 50, 2, days=(3, 5))
+    posts = twin + CALGARY + story("Calgary with Oxfam", "flood", 50, 3, days=(3, 5)) + CHATTER
+    assert share(learn(posts), twin) == 1
+    labels = [NONE] * 5 + [None] * 145 + ["a"] * 5 + [None] * (len(posts) - 155)
+    model = EventClassifier().fit(posts, labels, queries={"a": "calgary flood"})
+    assert share(model, twin) == 0
+    assert model.predict_proba(CALGARY)[:, 0].min() > 0.9
+
+
 def test_limits_and_exclusions_hold_in_prediction_and_limits_can_be_replaced(model):
     assert not model.predict_proba(CALGARY, {"a": Limits(ends_at=START)})[:, 0].any()
     excluding = learn(CHATTER + CALGARY, "calgary flood -insurance")

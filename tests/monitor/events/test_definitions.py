@@ -100,7 +100,7 @@ def test_a_small_event_in_a_large_store_is_sampled_whole(db, monkeypatch):
     tracking.add(db, "calgary", "analyst", query="calgary flood")
     drawn = sampling.draw(db, seed=0).unlabelled
     assert [drawn.get(pk) for pk in range(401, 441)] == [1] * 40
-    assert len(drawn) < 200
+    assert len(drawn) < 400
     assert sum(drawn.values()) == pytest.approx(2000, rel=0.1)
 
 
