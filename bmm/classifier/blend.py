@@ -57,7 +57,7 @@ DRIFT = {"mixture": 4.0, "direct": 0.4}
 """An event's words move on, so its future posts will score about this much less than its held-out ones."""
 STRANGERS, STRANGERS_WITHOUT_BACKGROUND = 0.6, 0.004
 """The weight of the posts of left-out events, beside a weight of 1 for those of the tracked ones."""
-OUTLIERS = 0.01
+OUTLIERS = 0.002
 """The chance of a label that no mix explains. It keeps a few corrected mistakes from blunting every event."""
 
 _PRIOR_FREEDOM = 30  # its tails let many labels overrule the starting values altogether

@@ -77,6 +77,7 @@ def test_the_pool_is_bounded_and_keeps_a_persons_labels(monkeypatch):
 
 def test_the_blend_recovers_the_mix_that_made_the_labels(monkeypatch):
     monkeypatch.setattr("bmm.classifier.blend.DRIFT", {})
+    monkeypatch.setattr("bmm.classifier.blend.OUTLIERS", 1e-9)
     rng, mix = np.random.default_rng(0), {"direct": 3, "topics": 1.2, "intercept": 0.1}
     terms = {
         "direct": rng.normal(-1, 1, (6000, 3)),
