@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from monitor.documents.fields import event_name
+from monitor.documents.fields import event_name, quoted
 from monitor.errors import NotFound, UserError
 from monitor.events import labelling, tracking
+from monitor.events.definitions import checked_name
 from monitor.pipeline.posts import text_post
 from monitor.store import NONE_ID, Catalogue, Database, Event, Tx
 from monitor.store.discovery import alerts, candidates, samples
@@ -51,16 +52,22 @@ def moment(seconds: float | None) -> datetime | None:
     return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
 
 
-def adopt(db: Database, candidate_id: int, actor: str, name: str | None = None, query: str | None = None) -> Event:
+def adopt(
+    db: Database, candidate_id: int, actor: str, name: str | None = None, query: str | None = None, new: bool = False
+) -> Event:
     """Track a candidate, with its members as weak labels.
 
-    A `name` that is tracked already adds them to that event. Without `query`, a new event looks for the
-    candidate's name, unless that is one word, which would match too much.
+    A `name` that is tracked already adds them to that event, unless the event must be `new`. Without `query`, a new
+    event looks for the candidate's name, unless that is one word, which would match too much.
     """
     with db.read() as tx:
         candidate = _undecided(tx, candidate_id)
         members = candidates.members_of(tx, candidate.id)
         name = name or _free_name(Catalogue(tx), candidate)
+        if new and Catalogue(tx).find(checked_name(name)):
+            raise UserError(
+                f"The name {quoted(name)} is taken. Choose another, or merge the candidate into that event."
+            )
     event = track(db, name, members, actor, query=query or (candidate.name if " " in candidate.name else None))
     with db.write() as tx:
         _decide(tx, candidate.id, Status.ADOPTED, actor, event_id=event.id)
@@ -107,6 +114,8 @@ def merge(db: Database, candidate_id: int, into_id: int, actor: str) -> Candidat
         candidate, into = _undecided(tx, candidate_id), _undecided(tx, into_id)
         if candidate.id == into.id:
             raise UserError(f"{candidate_id} and {into_id} are one candidate already.")
+        if into.status == Status.DISMISSED and candidate.status != Status.DISMISSED:
+            raise UserError(f"Candidate {into.id} was dismissed, and would hide this one. Restore it first.")
         candidates.merge(tx, candidate.id, into.id)
         describe(tx, into.id, samples.usual_words(tx))
         audit.record(tx, actor, "candidate merged", f"Merged candidate {candidate.id} into {into.id}")

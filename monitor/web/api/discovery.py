@@ -48,6 +48,7 @@ class Candidate(Extent):
 class Adoption(Body):
     name: str | None = Field(None, description="The name of a tracked event merges the candidate into that event.")
     query: str | None = None
+    new: bool = Field(False, description="Refuse a name that is tracked already.")
 
 
 class SearchAdoption(Body):
@@ -69,9 +70,9 @@ def search_documents(db: Db, q: Annotated[str, Query(description="Words to look 
 
 
 @routes.post("/search/adopt", response_model=Event)
-def adopt_search(db: Db, actor: Actor, adoption: SearchAdoption) -> Any:
-    """Track what a search found, with these documents as weak labels."""
-    return summary(db, search.adopt(db, adoption.name, adoption.query, adoption.documents, actor))
+def adopt_search(db: Db, actor: Actor, adoption: SearchAdoption, limits: Limits) -> Any:
+    """Track what a search found, with these documents as weak labels. A new event keeps the search's limits."""
+    return summary(db, search.adopt(db, adoption.name, adoption.query, adoption.documents, actor, **limits))
 
 
 @routes.get("/candidates", response_model=Page[Candidate])

@@ -193,3 +193,15 @@ def test_discover_prints_a_cluster_for_every_row_of_a_file_and_stores_nothing(mo
 def test_documents_labelled_with_an_event_are_no_candidate_while_they_wait_for_a_model(db, discover):
     samples.load(db, [Row(document, "strike") for document in crowd(8, STRIKE)])
     assert discover(background()) == []
+
+
+@sqlite_only
+def test_a_candidate_is_not_hidden_in_a_dismissed_one_or_in_an_event_meant_to_be_new(db, discover):
+    first, second = discover(background(), crowd(20, STRIKE), crowd(20, PARADE))
+    deciding.dismiss(db, first.id, "colleague")
+    with pytest.raises(UserError, match="was dismissed"):
+        deciding.merge(db, second.id, first.id, "analyst")
+    tracking.add(db, "taken", "colleague")
+    with pytest.raises(UserError, match="is taken"):
+        deciding.adopt(db, second.id, "analyst", "Taken", new=True)
+    assert discover() == [second]

@@ -225,3 +225,13 @@ def test_candidates_searches_and_models_are_acted_on(db, settings):
     assert api.post("/api/models/rollback").json()["id"] == 1
     assert [each["status"] == "live" for each in every_page(api, "/api/models", limit=1)] == [False, True]
     assert all(topic["words"] for topic in api.get("/api/models/1/topics").json())
+
+
+@sqlite_only
+def test_tracking_what_a_search_found_keeps_its_dates_and_place(db, settings):
+    load(db, sample(300, labelled=False))
+    api = client(db, settings)
+    found = page(api, "/discover/search?q=flood&since=2001-02-03&near=10,20,20000")
+    call, body = (found.values(name)[-1] for name in ("data-api", "data-body"))
+    event = api.post(call.split()[1], json=json.loads(body) | {"name": "floods"}).raise_for_status().json()
+    assert (event["starts_at"][:10], event["latitude"], event["radius_km"]) == ("2001-02-03", 10, 20000)
