@@ -11,7 +11,7 @@ RUN python -m venv /opt/bmm-monitor && /opt/bmm-monitor/bin/pip install --no-cac
 
 FROM python:3.11-slim-bookworm
 COPY --from=build /opt/bmm-monitor /opt/bmm-monitor
-# `monitor backup` and `monitor restore` run pg_dump and pg_restore.
+# `monitor backup` and `monitor restore` run pg_dump, pg_restore and psql.
 RUN apt-get update && apt-get install -y --no-install-recommends postgresql-client && rm -r /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home --home-dir /data monitor
 USER 10001

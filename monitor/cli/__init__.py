@@ -75,8 +75,14 @@ def main() -> None:
         os.environ.setdefault(f"{pool}_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # at the default, looking through a batch's rows for cycles takes a fifth of the time
     try:
-        app(prog_name="monitor")
+        try:
+            app(prog_name="monitor")
+        finally:
+            sys.stdout.flush()
     except (UserError, Unavailable) as error:
+        sys.exit(f"Error: {printable(str(error))}")
+    except OSError as error:
+        sys.stdout = sys.stderr  # or leaving would try to write the rest again
         sys.exit(f"Error: {printable(str(error))}")
     except Exception as error:
         from monitor.store import cause

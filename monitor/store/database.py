@@ -1,8 +1,9 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import sqlite3
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -24,6 +25,7 @@ Outage = (OperationalError, InterfaceError, PoolTimeout)
 """The database is away, full, locked or deadlocked. Nothing was wrong with the work, so it can be tried again."""
 
 BUSY_SECONDS = 60
+OLDEST_SQLITE = 3, 35
 
 
 class Database:
@@ -98,10 +100,14 @@ def _postgresql(url: URL) -> Engine:
 
 
 def _sqlite(url: URL, file: Path) -> Engine:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        needed = ".".join(map(str, OLDEST_SQLITE))
+        raise UserError(f"This Python has SQLite {sqlite3.sqlite_version}, and {needed} is needed. Or use PostgreSQL.")
     try:
         file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     except OSError as error:
         raise UserError(f"Cannot create the folder {file.parent}: {error.strerror}") from None
+    _keep_private(file)
     engine = _engine(url, connect_args={"timeout": BUSY_SECONDS, "isolation_level": None})
 
     @event.listens_for(engine, "connect")
@@ -110,3 +116,16 @@ def _sqlite(url: URL, file: Path) -> Engine:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
+
+
+def _keep_private(file: Path) -> None:
+    """Only its owner may open a new database. An existing one keeps its group, which an operator may have chosen.
+
+    SQLite gives its journals the same mode.
+    """
+    with suppress(OSError):  # it exists, or SQLite will say why it cannot be made
+        file.touch(mode=0o600, exist_ok=False)
+    for each in (file.with_name(file.name + suffix) for suffix in ("", "-wal", "-shm")):
+        with suppress(FileNotFoundError, PermissionError):  # a journal has gone, or another user owns it
+            if (mode := each.stat().st_mode) & stat.S_IRWXO:
+                each.chmod(mode & ~stat.S_IRWXO)

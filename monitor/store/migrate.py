@@ -1,7 +1,7 @@
 """Brings a database to the schema that this release expects, with no command from the user."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -55,6 +55,8 @@ def run(tx: Connection, target: str) -> None:
 
 
 def copy_sqlite(source: Path, target: Path) -> None:
-    """A consistent copy, also while others write."""
+    """A consistent copy, also while others write. A new file is for its owner alone."""
+    with suppress(FileExistsError):
+        target.touch(mode=0o600, exist_ok=False)
     with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
         old.backup(new)

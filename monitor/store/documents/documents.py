@@ -92,6 +92,9 @@ def _replace(tx: Tx, old: Stored, new: dict[str, Any]) -> Outcome:
     if not new["image_hash"] and new["image_url"] == old.image_url and old.image_state:
         new |= {name: getattr(old, name) for name in ("image_state", "image_hash", "image_error")}
     if (new["content_hash"], new["image_hash"]) == (old.content_hash, old.image_hash):
+        # The source vouches for this content up to its date. One without a date may be a mere replay.
+        if old.updated_at < new["updated_at"] < new["received_at"]:
+            tx.execute(update(documents).where(documents.c.pk == old.pk).values(updated_at=new["updated_at"]))
         return Outcome.UNCHANGED
     if new["updated_at"] < old.updated_at:
         return Outcome.OUTDATED

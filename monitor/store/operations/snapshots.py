@@ -6,18 +6,20 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO
 
 from sqlalchemy import text
 
 from monitor.errors import UserError
-from monitor.store import migrate
+from monitor.store import migrate, schema
 from monitor.store.database import Database
 
 SQLITE_HEADER, POSTGRESQL_HEADER = b"SQLite format 3", b"PGDMP"
 
 # Without owners and rights, because another server may not have the same users.
-_RESTORE_OPTIONS = ("--clean", "--if-exists", "--single-transaction", "--no-owner", "--no-privileges")
+_RESTORE_OPTIONS = ("--file=-", "--clean", "--if-exists", "--single-transaction", "--no-owner", "--no-privileges")
+_PSQL_OPTIONS = ("--no-psqlrc", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse")  # terse errors quote no row
 _OTHER_SESSIONS = text(
     "SELECT count(*) FROM pg_stat_activity"
     " WHERE datname = current_database() AND application_name = 'bmm-monitor' AND pid <> pg_backend_pid()"
@@ -53,7 +55,7 @@ def load(db: Database, source: Path) -> None:
             _require_sound(source)
             migrate.copy_sqlite(source, db.file)
         else:
-            _run(db, "pg_restore", *_RESTORE_OPTIONS, str(source.absolute()))
+            _restore_postgresql(db, source)
 
 
 @contextmanager
@@ -91,14 +93,40 @@ def _require_sound(source: Path) -> None:
         raise UserError(f"{source} comes from a newer release. Upgrade bmm-monitor first.")
 
 
-def _run(db: Database, program: str, *arguments: str) -> None:
+def _restore_postgresql(db: Database, source: Path) -> None:
+    """`pg_restore --clean` would leave the tables that an older backup lacks, and trip over their foreign keys.
+
+    So psql drops all tables and then runs the backup's script, in one transaction that only the script's end commits.
+    """
+    tables = ", ".join(["alembic_version", *schema.whole().tables])
+    dropping = f"--command=SET client_min_messages = error; BEGIN; DROP TABLE IF EXISTS {tables} CASCADE"
+    command = ["pg_restore", *_RESTORE_OPTIONS, str(source.absolute())]
+    with TemporaryFile("w+") as complaints:
+        with _installed("pg_restore"):
+            script = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=complaints)
+        try:
+            with script:
+                _run(db, "psql", *_PSQL_OPTIONS, dropping, "--file=-", stdin=script.stdout)
+        finally:
+            if script.returncode > 0:  # the cause of whatever psql has made of a script that was cut short
+                complaints.seek(0)
+                raise UserError(" ".join(complaints.read().split()))
+
+
+@contextmanager
+def _installed(program: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise UserError(f"{program} is not installed. It comes with PostgreSQL's client programs.") from None
+
+
+def _run(db: Database, program: str, *arguments: str, stdin: IO[bytes] | None = None) -> None:
     """The password goes through the environment, where other users of the machine cannot read it."""
     url = db.url._replace(drivername="postgresql", password=None).render_as_string()
     environment = os.environ | ({"PGPASSWORD": db.url.password} if db.url.password else {})
-    try:
+    with _installed(program):
         command = [program, "--no-password", f"--dbname={url}", *arguments]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    except FileNotFoundError:
-        raise UserError(f"{program} is not installed. It comes with PostgreSQL's client programs.") from None
+        done = subprocess.run(command, env=environment, stdin=stdin, capture_output=True, text=True)
     if done.returncode:
         raise UserError(" ".join(done.stderr.split()))

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -117,3 +118,11 @@ def test_accuracy_on_public_data(monitor, shared_data, tmp_path, folder, least):
     monitor("import", files[0])
     monitor("retrain")
     assert monitor.json("evaluate", files[1])["macro_f1"] >= least
+
+
+@pytest.mark.parametrize("command", [["status"], ["export", "--format", "csv"]])
+def test_a_full_disk_is_named_without_a_traceback(monitor, command):
+    arguments, environment = monitor._command(command, {})
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(arguments, env=environment, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (1, "Error: [Errno 28] No space left on device\n")

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from itertools import permutations
 
 import pytest
 
@@ -134,3 +135,12 @@ def test_state_keeps_any_json_value(db):
         for key, value in enumerate(values):
             state.put(tx, str(key), value)
         assert [state.get(tx, str(key)) for key in range(6)] == [*values, None]
+
+
+@pytest.mark.parametrize("order", list(permutations([("A", 1), ("A", 3), ("B", 2)])))
+def test_the_latest_dated_content_stays_in_any_order(db, order):
+    for title, day in order:
+        with db.write() as tx:
+            documents.save(tx, [Document(id="a", title=title, updated_at=f"2024-03-0{day}T00:00:00Z")])
+    with db.read() as tx:
+        assert documents.named(tx, ["a"])[0].title == "A"
