@@ -17,7 +17,7 @@ The first applies as far as the time tells them apart. The second applies as far
 events of one kind mention each other, while one event's posts in two languages share little but a name.
 """
 TOLD_WITHOUT_TIMES = 0.2
-"""What the time is taken to tell about clusters that have none."""
+"""What the time is taken to tell about clusters that have none, or no course of their own for others to agree with."""
 
 _RARE = 0.005  # a share of a cluster's posts
 
@@ -25,7 +25,7 @@ _RARE = 0.005  # a share of a cluster's posts
 @dataclass
 class Profiles:
     """What clusters are compared by. `counts` is (words, clusters) for the words in `columns`, which some cluster
-    uses above their `usual` rate a post. `courses` is (periods, clusters).
+    uses above their `usual` rate a post. `courses` is (periods, clusters), and `pace` each period's share of the stream.
     """
 
     columns: np.ndarray
@@ -33,6 +33,7 @@ class Profiles:
     usual: np.ndarray
     counts: np.ndarray
     courses: np.ndarray
+    pace: np.ndarray
     sizes: np.ndarray
 
     @classmethod
@@ -42,7 +43,9 @@ class Profiles:
         counts, sizes = sparse.coo_array(stream.rows.T @ shares), shares.sum(axis=0) + 1e-6
         marked = np.unique(counts.row[_excess(counts.data, sizes[counts.col], usual[counts.row]) > _RARE])
         courses = (stream.periods.tally @ shares).toarray()
-        return cls(marked, stream.names[marked], usual[marked], counts.tocsr()[marked].toarray(), courses, sizes)
+        pace = stream.periods.tally @ stream.weights
+        pace /= max(pace.sum(), 1)
+        return cls(marked, stream.names[marked], usual[marked], counts.tocsr()[marked].toarray(), courses, pace, sizes)
 
     @cached_property
     def excess(self) -> np.ndarray:
@@ -76,8 +79,9 @@ class Profiles:
         told = (xlogy(ours, ours / (both * our_part)) + xlogy(theirs, theirs / (both * (1 - our_part)))).sum(axis=0)
         by_chance = np.minimum(both * np.minimum(our_part, 1 - our_part), 1).sum(axis=0) / 2
         found = np.maximum(told - by_chance, 0) / -(xlogy(our_size, our_part) + xlogy(their_size, 1 - our_part))
-        timed = np.minimum(self.courses.sum(axis=0) / self.sizes, 1) * (len(self.courses) > 1)
-        return np.where(np.minimum(timed, timed[cluster]) > 0.5, found, TOLD_WITHOUT_TIMES)
+        steady = np.square(np.sqrt(self.pace) @ np.sqrt(theirs / their_size))  # 1 if it keeps pace with the stream
+        steady[their_size < self.sizes / 2] = 1
+        return np.maximum(found, TOLD_WITHOUT_TIMES * np.maximum(steady, steady[cluster]))
 
 
 def _excess(counts: np.ndarray, sizes: np.ndarray, usual: np.ndarray) -> np.ndarray:
