@@ -5,7 +5,7 @@ python -m benchmarks.season [TASK ...]
 
 import argparse
 import tempfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.accuracy import write
 from benchmarks.accuracy_tasks import as_post, without
-from benchmarks.season_tasks import HELD_OUT, N_DAYS, Document, Season, of_other_events, read, seasons
+from benchmarks.season_tasks import HELD_OUT, N_DAYS, Document, Season, album_task, of_other_events, seasons
 from bmm.evaluation import classification_scores
 from bmm.experiments import Peer
 from bmm.posts import NONE
@@ -26,7 +26,6 @@ from tests.support.cli import Monitor
 TARGETS = {"daily": 0.92, "archive": 0.92, "late": 0.86, "albums": 0.99}
 MAX_OVERCLAIM, MAX_LOSS = 0.08, 0.03
 OTHER_SEEDS = range(10, 16)
-FEWEST_IN_AN_ALBUM, LABELLED_IN_AN_ALBUM = 6, 2
 
 
 class Run(NamedTuple):
@@ -101,20 +100,7 @@ def season_peer(season: Season) -> float:
 
 def run_albums(folder: Path) -> tuple[float, float]:
     """Ours, and that of the owner's labelled photo nearest in time."""
-    photos, seen = read("sed2013/photos"), Counter[str]()
-    sizes = Counter(photo["label"] for photo in photos)
-    imported, labelled, scored = read("flickr-background/photos"), [], []
-    for photo in photos:
-        seen[photo["label"]] += 1
-        turn = seen[photo["label"]] - LABELLED_IN_AN_ALBUM
-        if sizes[photo["label"]] < FEWEST_IN_AN_ALBUM:
-            imported.append(without(photo, "label"))
-        elif turn <= 0:
-            imported.append(photo)
-            labelled.append(photo)
-        else:
-            imported.append(without(photo, "label", *(() if turn % 2 else ("title", "description", "tags"))))
-            scored.append(photo)
+    imported, labelled, scored = album_task()
     monitor = Monitor(folder / "home")
     monitor("import", write(imported, folder / "photos.jsonl"))
     monitor("run", "--until-idle")

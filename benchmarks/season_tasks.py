@@ -1,14 +1,15 @@
-"""The streams that `benchmarks.season` runs: the season, harder forms of it, and seasons of other events."""
+"""What `benchmarks.season` runs: the season, harder forms of it, seasons of other events, and albums."""
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 
+from benchmarks.accuracy_tasks import without
 from benchmarks.report import DATA
 from bmm.clocks import DAY
 from bmm.posts import NONE
@@ -16,6 +17,7 @@ from bmm.posts import NONE
 Document = dict[str, Any]
 
 N_DAYS, LATE_START = 14, 6
+FEWEST_IN_AN_ALBUM, LABELLED_IN_AN_ALBUM = 6, 2
 HELD_OUT = "hurricane-irma", "mexico-earthquake", "new-zealand-earthquake", "sri-lanka-floods"
 """No value of the model was chosen on these events' scores."""
 OCCASIONS = (
@@ -122,3 +124,22 @@ def of_other_events(season: Season, seed: int) -> Season:
         if number < 8:
             tracked[event] = {"query": OTHER_QUERIES[event], "added_on_day": day}
     return replace(season, posts=sorted(posts, key=time_of), tracked=tracked)
+
+
+def album_task() -> tuple[list[Document], list[Document], list[Document]]:
+    """All the photos as they are imported, and with their true labels those that are labelled and scored."""
+    photos, seen = read("sed2013/photos"), Counter[str]()
+    sizes = Counter(photo["label"] for photo in photos)
+    imported, labelled, scored = read("flickr-background/photos"), [], []
+    for photo in photos:
+        seen[photo["label"]] += 1
+        turn = seen[photo["label"]] - LABELLED_IN_AN_ALBUM
+        if sizes[photo["label"]] < FEWEST_IN_AN_ALBUM:
+            imported.append(without(photo, "label"))
+        elif turn <= 0:
+            imported.append(photo)
+            labelled.append(photo)
+        else:
+            imported.append(without(photo, "label", *(() if turn % 2 else ("title", "description", "tags"))))
+            scored.append(photo)
+    return imported, labelled, scored

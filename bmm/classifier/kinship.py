@@ -17,15 +17,17 @@ The first applies as far as the time tells them apart. The second applies as far
 events of one kind mention each other, while one event's posts in two languages share little but a name.
 """
 TOLD_WITHOUT_TIMES = 0.2
-"""What the time is taken to tell about clusters that have none, or no course of their own for others to agree with."""
+"""What the time is taken to tell about clusters that have none, or that only keep pace with the stream."""
 
 _RARE = 0.005  # a share of a cluster's posts
 
 
 @dataclass
 class Profiles:
-    """What clusters are compared by. `counts` is (words, clusters) for the words in `columns`, which some cluster
-    uses above their `usual` rate a post. `courses` is (periods, clusters), and `pace` each period's share of the stream.
+    """What clusters are compared by.
+
+    `counts` is (words, clusters) for the words in `columns`, which some cluster uses above their `usual` rate a post.
+    `courses` is (periods, clusters), and `pace` is each period's share of the stream.
     """
 
     columns: np.ndarray

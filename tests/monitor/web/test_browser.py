@@ -13,6 +13,7 @@ from monitor.clock import now
 from tests.support.console import new_token
 from tests.support.needs import need, sqlite_only
 from tests.support.samples import load, sample
+from tests.support.stories import store, story
 from tests.support.waiting import free_port, wait_for
 
 PATIENCE_MS = 240_000
@@ -128,3 +129,32 @@ def test_an_analyst_tracks_labels_retrains_adopts_and_exports(db, monitor, tab):
         for path in ("/", "/events/1", "/review", "/discover", "/models", "/api/docs", "/events/1/briefing"):
             tab.goto(address + path)
             assert tab.locator("html").evaluate("root => root.scrollWidth") == 360, path
+
+
+@pytest.mark.servers
+@sqlite_only
+def test_an_analyst_runs_a_spot_check_and_corrects_the_names(db, monitor, tab):
+    store(db, "post", story("town", "chat", 400) + story("Calgary", "flood", 80) + story("Manila", "flood", 80, 1))
+    monitor("events", "add", "floods", "--query", "calgary flood")
+    monitor("run", "--until-idle")
+    port = free_port()
+    with monitor.running("run", port=port) as server:
+        wait_for(lambda: "console is at" in server.log.read_text())
+        tab.goto(f"http://127.0.0.1:{port}/events/1")
+        expect(tab.get_by_text("This list is unchecked")).to_be_visible()
+        tab.get_by_role("button", name="Spot check").click()
+        for number in range(1, 21):
+            expect(tab.get_by_text(f"{number} of 20.")).to_be_visible()
+            tab.get_by_role("button", name="Yes, this event").click()
+        tab.get_by_text("found 20 of 20").wait_for()
+        tab.get_by_role("button", name="Change to no").first.click()
+        tab.get_by_text("found 19 of 20").wait_for()
+
+        tab.get_by_role("link", name="Back to the event").click()
+        tab.get_by_role("button", name="Same event").click()
+        expect(tab.locator("#names")).to_contain_text("manila added")
+        wait_for(lambda: monitor.json("events", "show", "floods")["documents"] == 159)
+        tab.get_by_label("A name to add").fill("Bowness")
+        tab.keyboard.press("Enter")
+        tab.get_by_role("button", name="Remove bowness").click()
+        expect(tab.locator("#names")).not_to_contain_text("bowness")
