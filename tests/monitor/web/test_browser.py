@@ -90,7 +90,7 @@ def test_an_analyst_tracks_labels_retrains_adopts_and_exports(db, monitor, tab):
         expect(tab.locator("#training")).to_contain_text(re.compile(rf"Model (?!{model}\b)\d+ is live"))
         wait_for(lambda: any(e["basis"] == "model" and e["probability"] != before.get(e["number"]) for e in results()))
         tab.goto(f"{address}/events/1")
-        expect(tab.locator(".notice")).to_contain_text("likely to be about this event")
+        expect(tab.locator(".notice")).to_contain_text("are about this event")
 
         tab.get_by_text("Export").click()
         with tab.expect_download() as download:
