@@ -10,7 +10,6 @@ import typer
 from bmm.posts import Post
 from monitor.cli import reading
 from monitor.cli.output import AsJson, progress, remark, show_json, show_table
-from monitor.documents.document import as_post
 from monitor.errors import UserError
 
 
@@ -74,6 +73,8 @@ def _prepare_to_plot(folder: Path) -> None:
 
 
 def _posts(reader: reading.Reader, path: Path) -> list[tuple[Post, str | None]]:
+    from monitor.documents.document import as_post
+
     labelled = []
     for row in reader.documents([path]):
         post = as_post(row.document)
