@@ -100,11 +100,12 @@ class Pool:
         batch = Batch.of(posts, corpus, [None] * len(posts), [each.limits for each in defined])
         matches = keywords.match(batch)
         hits = ((matches.strengths > 0) @ keywords.askers) & batch.admitted & (codes[rows] == UNLABELLED)[:, None]
-        found = (hits | membership(codes[rows], len(asked))).any(axis=0)
+        examples = hits | membership(codes[rows], len(asked))
+        found = examples.any(axis=0)
         if not found.any():
             hint = ", and no post holds an event's keywords" if stems else ""
             raise ValueError(f"there is nothing to learn from: no post is labelled with an event{hint}")
-        if (hits | membership(codes[rows], len(asked))).all(axis=0).any():
+        if examples.all(axis=0).any():
             raise ValueError("there is nothing to learn from: all posts are of one event; add others, labelled or not")
 
         events, queries = list(compress(asked, found)), keywords.askers @ found
