@@ -1,6 +1,7 @@
 """The simple method that each classification task is measured against."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -35,14 +36,16 @@ def most_keywords(row: Document, queries: dict[str, str]) -> str:
 
 
 def by_pictures(task: Task, test: list[Document]) -> np.ndarray:
-    """The same SVM on TF-IDF of the visual words, or on the encoder's embeddings."""
     files = [Path(row["image"]).read_bytes() for row in task.train + test]
     n_train = len(task.train)
     featurizer = ImageFeaturizer(task.encoder).fit(files[:n_train])
-    images, machine = featurizer.transform(files), LinearSVC(class_weight="balanced", random_state=0)
-    if task.encoder:
-        inputs = np.array([image.embedding for image in images])
-    else:
-        inputs = visual_words(images, featurizer.n_words_).toarray()
-        machine = make_pipeline(TfidfTransformer(sublinear_tf=True), machine)
+    machine, inputs = picture_peer(featurizer.transform(files), featurizer.n_words_, task.encoder)
     return machine.fit(inputs[:n_train], labels_of(task.train)).predict(inputs[n_train:])
+
+
+def picture_peer(images: list[Any], n_words: int, encoder: str | None) -> tuple[Any, np.ndarray]:
+    """The same SVM on the encoder's embeddings, or else on TF-IDF of the visual words, and its inputs."""
+    machine = LinearSVC(class_weight="balanced", random_state=0)
+    if encoder:
+        return machine, np.array([image.embedding for image in images])
+    return make_pipeline(TfidfTransformer(sublinear_tf=True), machine), visual_words(images, n_words).toarray()

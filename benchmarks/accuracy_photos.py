@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
+from benchmarks.accuracy_peers import picture_peer
 from benchmarks.accuracy_studies import macro_f1
 from benchmarks.accuracy_tasks import as_post, labels_of, read
 from bmm import EventClassifier, Post
@@ -27,8 +28,13 @@ def report(encoder: str | None) -> Iterator[str]:
     rows = read("photos/train") + read("photos/test")
     texts, labels = [as_post(row) for row in rows], np.array(labels_of(rows))
     files, pools = [Path(row["image"]).read_bytes() for row in rows], {"text alone": texts}
+    picture_peers = {}
     for name in dict.fromkeys([None, encoder]):
-        images = ImageFeaturizer(name).fit(files).transform(files)
+        featurizer = ImageFeaturizer(name).fit(files)
+        images = featurizer.transform(files)
+        picture_peers["the peer, on images" + ", encoder" * bool(name)] = picture_peer(
+            images, featurizer.n_words_, name
+        )
         pools["text and image" + ", encoder" * bool(name)] = [
             replace(post, image=image) for post, image in zip(texts, images, strict=True)
         ]
@@ -41,6 +47,8 @@ def report(encoder: str | None) -> Iterator[str]:
         ):
             peer = Peer().fit([texts[row] for row in train], list(labels[train]))
             answers["the peer, on text"][test] = peer.predict([texts[row] for row in test])
+            for task, (machine, inputs) in picture_peers.items():
+                answers[task][test] = machine.fit(inputs[train], labels[train]).predict(inputs[test])
             for task, posts in pools.items():
                 model = EventClassifier(random_state=repeat).fit([posts[row] for row in train], list(labels[train]))
                 answers[task][test] = model.predict([posts[row] for row in test])
